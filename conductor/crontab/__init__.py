@@ -1,0 +1,1 @@
+"""Reading crontabs and working out their due times."""

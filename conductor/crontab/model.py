@@ -1,0 +1,85 @@
+"""What reading crontabs produces."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from conductor.definition import Definition
+
+Severity = Literal["error", "warning", "notice"]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    file: str  # as the user would type it
+    line: int | None  # None where it is about the whole file
+    severity: Severity
+    code: str  # stable, such as "bad-hour"
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    name: str  # relative to the path it was found under, and unique in a snapshot: part of a job's identity
+    path: str  # as the user would type it
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """The crontab files under some paths, at one moment."""
+
+    files: tuple[SourceFile, ...]
+    problems: tuple[Problem, ...]  # missing, unreadable or oversized paths, and files passed over
+    complete: bool  # False if a path was missing, empty or unreadable: then an absent file proves nothing
+
+
+@dataclass(frozen=True, slots=True)
+class ReadSettings:
+    """What the command line says about all files."""
+
+    timezone: str = "UTC"
+    format: Literal["user", "system"] | None = None
+    defaults: tuple[tuple[str, str], ...] = ()  # --default KEY=VALUE
+    shadow: bool = False  # --shadow, which no file can switch off
+    has_boot: bool = True  # False on a cluster, where @reboot gets a warning
+    has_smtp: bool = False  # False gives MAILTO a warning
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One job line, or one `#@task` declaration."""
+
+    kind: Literal["cron", "command"]
+    name: str  # printable, at most 200 characters
+    named: bool  # the name came from `name=`, so it is the identity
+    file: str  # SourceFile.name
+    line: int
+    schedule: str  # as written, fields joined by single spaces; empty for a task command
+    expression: str  # what `timetable` takes: the schedule with `~` and the dialect settled
+    timezone: str
+    definition: Definition
+
+
+@dataclass(slots=True)
+class Crontab:
+    source: SourceFile
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def has_errors(self) -> bool:
+        return any(problem.severity == "error" for problem in self.problems)
+
+
+@dataclass(frozen=True, slots=True)
+class KnownJob:
+    """A stored job, as far as matching a line to it needs."""
+
+    id: str
+    name: str
+    named: bool
+    file: str
+    line: int
+    schedule: str
+    fingerprint: str  # matching.fingerprint() of its kind, user and command
+    retired: bool

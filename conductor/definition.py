@@ -1,0 +1,74 @@
+"""What a job runs and how. A definition never changes: an edit makes a new one, and each run pins its own."""
+
+import hashlib
+import json
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Literal
+
+from conductor.times import HOUR, SECOND
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """The `# conductor:` options that matter once a line is loaded. Times and durations are milliseconds."""
+
+    overlap: Literal["skip", "allow", "queue", "replace"] = "skip"
+    ok_exit: tuple[int, ...] = (0,)
+    timeout: int | None = None
+    retries: int = 0
+    backoff: int = 10 * SECOND
+    catchup: Literal["latest", "all", "none"] = "latest"
+    deadline: int = HOUR
+    jitter: int = 0
+    queue: str = "default"
+    dialect: Literal["default", "debian", "container"] = "default"
+    shadow: bool = False
+    start: int | None = None  # `from=`: the first instant that is ours
+    end: int | None = None  # `until=`: the first instant that is no longer ours
+    concurrency: int | None = None  # tasks of one command at once
+    alert_after: int | None = None  # failures in a row before an alert; None follows the scheduler's setting
+    warn_after: int | None = None  # alert when a run has been going this long
+
+
+@lru_cache(maxsize=1024)
+def dump_options(options: Options) -> str:
+    """Only what differs from the defaults, so a default may never change without a migration."""
+    changed = {f.name: value for f in fields(options) if (value := getattr(options, f.name)) != f.default}
+    return json.dumps(changed, separators=(",", ":"))
+
+
+@lru_cache(maxsize=1024)
+def load_options(text: str) -> Options:
+    stored = json.loads(text)
+    # Keys that a newer release wrote are passed over, so that a rolling upgrade works.
+    known = {f.name: stored[f.name] for f in fields(Options) if f.name in stored}
+    if "ok_exit" in known:
+        known["ok_exit"] = tuple(known["ok_exit"])
+    return Options(**known)
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """Bytes that are not UTF-8 are held as surrogate escapes, so that the shell gets what cron would give it."""
+
+    command: str  # the raw rest of the line, before % is handled
+    environment: tuple[tuple[str, str], ...] = ()  # the crontab's variables in force at that line
+    user: str | None = None
+    options: Options = Options()
+
+    def dump(self) -> str:
+        return json.dumps([self.command, self.environment, self.user, dump_options(self.options)])
+
+    @classmethod
+    def load(cls, text: str) -> "Definition":
+        command, environment, user, options, *_newer = json.loads(text)
+        return cls(command, tuple((name, value) for name, value in environment), user, load_options(options))
+
+    def variable(self, name: str) -> str | None:
+        return next((value for key, value in self.environment if key == name), None)
+
+
+def digest(text: str) -> str:
+    """A short, stable name for some content."""
+    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()

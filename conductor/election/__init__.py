@@ -1,0 +1,1 @@
+"""Choosing a leader. Two leaders at once cost time, never correctness: the database decides."""

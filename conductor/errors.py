@@ -1,0 +1,25 @@
+"""Errors whose message is written for the user, and is shown without a traceback."""
+
+
+class ConductorError(Exception):
+    """The thing asked for failed. Exit status 1."""
+
+
+class UsageError(ConductorError):
+    """A setting or argument is wrong. Exit status 2."""
+
+
+class NotFoundError(ConductorError):
+    """No such job, run or task."""
+
+
+class ConflictError(ConductorError):
+    """The request does not fit the present state, or names more than one job."""
+
+
+class DatabaseError(ConductorError):
+    """The database could not be reached or refused the work. A write may or may not have happened."""
+
+
+class BrokerError(ConductorError):
+    """The broker could not be reached or refused a message."""

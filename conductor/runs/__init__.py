@@ -1,0 +1,1 @@
+"""What a run is, and the pure rules for making and ending one."""

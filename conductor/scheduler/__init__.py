@@ -1,0 +1,1 @@
+"""The loops that turn due times into runs and keep runs moving."""
