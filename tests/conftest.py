@@ -1,0 +1,109 @@
+"""Fixtures for every test. A server starts when a test first asks for it; a test that breaks one starts its own."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.processes import Conductor
+from tests.support.servers import MariaDB, MySQL, PostgreSQL, Redis
+
+# A database of the user's, such as a Vitess keyspace, with the schema applied. ITS TABLES ARE EMPTIED.
+OWN_DATABASE = os.environ.get("CONDUCTOR_TEST_DATABASE")
+
+_patient = settings(deadline=None, database=None, print_blob=True, suppress_health_check=[HealthCheck.too_slow])
+settings.register_profile("quick", _patient, derandomize=True, max_examples=50)
+settings.register_profile("thorough", _patient, derandomize=False, max_examples=2000)
+settings.load_profile("quick")
+
+
+def _forbid_skip_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped when CI is set. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = _forbid_skip_in_ci((yield))
+    if report.failed:
+        for value in getattr(item, "funcargs", {}).values():
+            if isinstance(value, Conductor) and value.processes:
+                report.sections.append(("conductor logs", value.logs()))
+    return report
+
+
+@pytest.fixture
+def conductor(tmp_path):
+    with Conductor(tmp_path) as runner:
+        yield runner
+
+
+def _server_fixture(name, kind):
+    @pytest.fixture(scope="session", name=name)
+    def fixture():
+        with kind() as server:
+            yield server
+
+    return fixture
+
+
+mariadb = _server_fixture("mariadb", MariaDB)
+mysql = _server_fixture("mysql", MySQL)
+postgresql = _server_fixture("postgresql", PostgreSQL)
+redis_server = _server_fixture("redis_server", Redis)
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path}/conductor.db"
+
+
+@pytest.fixture
+def mariadb_url(mariadb):
+    return mariadb.new_database()
+
+
+@pytest.fixture
+def mysql_url(mysql):
+    return mysql.new_database()
+
+
+@pytest.fixture
+def postgresql_url(postgresql):
+    return postgresql.new_database()
+
+
+@pytest.fixture
+def redis_url(redis_server):
+    return redis_server.new_database()
+
+
+@pytest.fixture
+def own_url():
+    import sqlalchemy
+
+    url = sqlalchemy.make_url(OWN_DATABASE)
+    engine = sqlalchemy.create_engine(url.set(drivername="mysql+pymysql") if url.drivername == "mysql" else url)
+    with engine.begin() as connection:
+        for name in sqlalchemy.inspect(connection).get_table_names():
+            if "alembic" not in name:
+                connection.execute(sqlalchemy.table(name).delete())
+    engine.dispose()
+    return OWN_DATABASE
+
+
+@pytest.fixture(params=["sqlite", "mariadb"])
+def database_url(request):
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture(params=["sqlite", "mariadb", "mysql", "postgresql", *(["own"] if OWN_DATABASE else [])])
+def any_database_url(request):
+    return request.getfixturevalue(f"{request.param}_url")
