@@ -1,0 +1,71 @@
+#!/bin/sh
+# Installs whichever of the tests' programs are missing, from Debian and conda-forge. The tests start private
+# copies, so no system service is started here (though Debian enables them for the next boot).
+set -eu
+
+# Each is PROGRAM:PACKAGE.
+from_debian="
+  mariadbd:mariadb-server
+  redis-server:redis-server
+  redis-sentinel:redis-sentinel
+  postgres:postgresql
+  pgbouncer:pgbouncer
+  rabbitmq-server:rabbitmq-server
+  chromium:chromium
+  cron:cron
+  faketime:faketime
+  nft:nftables
+  openssl:openssl
+"
+from_conda="
+  mysqld:mysql-server
+  helm:kubernetes-helm
+"
+
+prefix=${CONDUCTOR_TEST_PREFIX:-/var/tmp/conductor-mysql}
+for folder in /usr/sbin /usr/local/sbin /usr/lib/postgresql/*/bin "$prefix/bin"; do PATH=$PATH:$folder; done
+
+installed() {
+  if [ "$1" = mysqld ]; then
+    # MariaDB installs a link under MySQL's name.
+    [ -x "$prefix/bin/mysqld" ] || mysqld --version 2>/dev/null | grep -qv MariaDB
+  else
+    command -v "$1" >/dev/null
+  fi
+}
+
+missing() {
+  for pair in $1; do installed "${pair%:*}" || printf '%s ' "${pair#*:}"; done
+}
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+packages=$(missing "$from_debian")
+if [ -n "$packages" ]; then
+  installed apt-get || fail "There is no apt-get here. Install your system's packages for: $packages"
+  if [ ! -e /usr/sbin/policy-rc.d ]; then
+    trap 'as_root rm -f /usr/sbin/policy-rc.d' EXIT
+    trap 'exit 1' INT TERM HUP
+    printf '#!/bin/sh\nexit 101\n' | as_root tee /usr/sbin/policy-rc.d >/dev/null
+    as_root chmod 755 /usr/sbin/policy-rc.d
+  fi
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
+fi
+
+packages=$(missing "$from_conda")
+if [ -n "$packages" ]; then
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    fail "Install micromamba and run this again: conda-forge has what Debian lacks: $packages"
+  if [ -d "$prefix/conda-meta" ]; then action=install; else action=create; fi
+  "$conda" "$action" -y -q -p "$prefix" -c conda-forge $packages
+fi
+
+echo "Every program that the tests use is installed."
