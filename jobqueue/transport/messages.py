@@ -1,0 +1,56 @@
+"""What a message looks like: one call of one Celery task, whose only argument is a list of run ids."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+import structlog
+
+TASK = "conductor.run"
+_PREFIX = "conductor."
+
+log = structlog.get_logger()
+
+
+def broker_queue(queue: str) -> str:
+    """Prefixed, so that a broker can be shared with other applications."""
+    return _PREFIX + queue
+
+
+def job_queue(name: str) -> str:
+    return name.removeprefix(_PREFIX)
+
+
+def prepare(app: Any, run_ids: Sequence[str]) -> Any:
+    return app.amqp.as_task_v2(str(uuid4()), TASK, (list(run_ids),), argsrepr="(run_ids,)", kwargsrepr="{}")
+
+
+def send(app: Any, producer: Any, queue: str, run_ids: Sequence[str]) -> None:
+    headers, properties, body, _ = prepare(app, run_ids)
+    producer.publish(
+        body,
+        headers=headers,
+        routing_key=broker_queue(queue),
+        serializer="json",
+        delivery_mode="transient",  # a hint is not worth a disk write
+        mandatory=True,  # RabbitMQ would otherwise discard a message for a deleted queue in silence
+        **properties,
+    )
+
+
+def check(message: Any, queues: Sequence[str]) -> None:
+    """Raise unless `send` could have made this message. Celery would obey more: delays, chains, other tasks."""
+    if message.headers.get("task") != TASK or message.headers.get("eta"):
+        raise ValueError(f"not an immediate call of {TASK}")
+    if message.delivery_info.get("routing_key") not in map(broker_queue, queues):
+        raise ValueError("addressed to another queue")
+    match message.decode():
+        case [[list(run_ids)], dict(keywords), dict(extras)] if not keywords and not any(extras.values()):
+            if all(isinstance(run_id, str) for run_id in run_ids):
+                return
+    raise ValueError("not a list of run ids")
+
+
+def log_dropped(error: Exception) -> None:
+    # The body stays out of the log: it may belong to another application.
+    log.warning("broker_message_dropped", cause=f"{type(error).__name__}: {error}"[:200])

@@ -1,0 +1,132 @@
+"""Redis, addressed directly or found through Sentinel."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kombu.transport import redis as kombu_redis
+from kombu.transport import virtual
+from redis import RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+from redis.sentinel import Sentinel
+
+from jobqueue.transport.link import TIMEOUT, Link
+from jobqueue.transport.messages import log_dropped
+from jobqueue.transport.urls import BrokerUrl, Tls
+
+SENTINEL_TIMEOUT = 0.5  # short, because the sentinels are asked one after another
+MASTER_CHECK_INTERVAL = 1.0
+MASTER_CHECK_PAUSE = 30.0  # after no sentinel answered, which may have been slow to find out
+
+
+class _Channel(kombu_redis.Channel):  # type: ignore[misc]
+    # No visibility timeout: it costs two round trips a message, and the scheduler publishes an unclaimed run again
+    # long before Redis would.
+    ack_emulation = False
+    do_restore = False
+    priority_steps = (0,)
+    socket_timeout = socket_connect_timeout = TIMEOUT
+    health_check_interval = 0
+
+    @contextmanager
+    def conn_or_acquire(self, client: Any = None) -> Iterator[Any]:
+        """Kombu builds a client for each command, to keep clear of a pending BRPOP. We never leave one pending."""
+        yield client or self.client
+
+
+class _Transport(kombu_redis.Transport):  # type: ignore[misc]
+    Channel = _Channel
+
+    def drain_events(self, connection: Any, timeout: float) -> None:
+        """One whole BRPOP: a silent server is then a read timeout, and no message is popped behind our back."""
+        channel = self.client.default_channel
+        popped = channel.client.brpop(channel._queue_cycle.consume(len(channel.active_queues)), timeout)
+        if not popped:
+            raise TimeoutError
+        queue = popped[0].decode()
+        channel._queue_cycle.rotate(queue)
+        try:
+            envelope = json.loads(popped[1])
+            hash(virtual.Message(envelope, channel=channel).delivery_tag)
+        except Exception as error:  # whatever was in the list, it is not a Celery message
+            log_dropped(error)
+        else:
+            self._deliver(envelope, queue)
+
+
+def _tls_options(tls: Tls | None) -> dict[str, Any]:
+    if tls is None:
+        return {}
+    return {
+        "ssl_cert_reqs": "required" if tls.verify else "none",
+        "ssl_check_hostname": tls.verify,
+        "ssl_ca_certs": tls.ca_file,
+        "ssl_certfile": tls.cert_file,
+        "ssl_keyfile": tls.key_file,
+    }
+
+
+class RedisLink(Link):
+    def __init__(self, url: BrokerUrl, address: tuple[str, int]) -> None:
+        super().__init__(
+            transport=_Transport,
+            hostname=address[0],
+            port=address[1],
+            userid=url.login.username,
+            password=url.login.password,
+            virtual_host=url.namespace,
+            ssl=_tls_options(url.tls),
+        )
+
+
+class Sentinels:
+    """Outlives its links, so that the sentinel that answered last is asked first."""
+
+    def __init__(self, url: BrokerUrl) -> None:
+        self._master = url.master
+        options = {
+            "username": url.sentinel_login.username,
+            "password": url.sentinel_login.password,
+            "socket_timeout": SENTINEL_TIMEOUT,
+            "socket_connect_timeout": SENTINEL_TIMEOUT,
+            "retry": Retry(NoBackoff(), 0),
+            "ssl": url.tls is not None,
+            **_tls_options(url.tls),
+        }
+        self._client: Any = Sentinel(url.hosts, sentinel_kwargs=options)  # type: ignore[no-untyped-call]
+
+    def master(self) -> tuple[str, int]:
+        host, port = self._client.discover_master(self._master)
+        return host, port
+
+    def disconnect(self) -> None:
+        for sentinel in self._client.sentinels:
+            sentinel.connection_pool.disconnect()
+
+
+class SentinelLink(RedisLink):
+    def __init__(self, url: BrokerUrl, sentinels: Sentinels) -> None:
+        self._sentinels = sentinels
+        self._address = sentinels.master()
+        self._next_check = time.monotonic() + MASTER_CHECK_INTERVAL
+        super().__init__(url, self._address)
+
+    def check_server(self) -> None:
+        # A replaced master that is still alive goes on accepting messages, which nobody will fetch.
+        if time.monotonic() < self._next_check:
+            return
+        try:
+            master = self._sentinels.master()
+        except RedisError:
+            self._next_check = time.monotonic() + MASTER_CHECK_PAUSE
+            return
+        if master != self._address:
+            raise ConnectionError(f"the master is now {master[0]}:{master[1]}")
+        self._next_check = time.monotonic() + MASTER_CHECK_INTERVAL
+
+    def close(self) -> None:
+        super().close()
+        self._sentinels.disconnect()
