@@ -1,11 +1,28 @@
 """What reading crontabs produces."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from conductor.definition import Definition
 
 Severity = Literal["error", "warning", "notice"]
+Format = Literal["user", "system"]
+
+
+class LineError(ValueError):
+    """Why a line cannot be used. The message is for the user."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Remark(NamedTuple):
+    """A problem, before it is tied to a file and a line."""
+
+    severity: Severity
+    code: str
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +39,7 @@ class SourceFile:
     name: str  # relative to the path it was found under, and unique in a snapshot: part of a job's identity
     path: str  # as the user would type it
     data: bytes
+    location: str = ""  # the absolute path, which can tell the format; `path` stands in where it is empty
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +56,7 @@ class ReadSettings:
     """What the command line says about all files."""
 
     timezone: str = "UTC"
-    format: Literal["user", "system"] | None = None
+    format: Format | None = None
     defaults: tuple[tuple[str, str], ...] = ()  # --default KEY=VALUE
     shadow: bool = False  # --shadow, which no file can switch off
     has_boot: bool = True  # False on a cluster, where @reboot gets a warning
@@ -58,6 +76,7 @@ class Entry:
     expression: str  # what `timetable` takes: the schedule with `~` and the dialect settled
     timezone: str
     definition: Definition
+    ignore: frozenset[str] = frozenset()  # codes of the warnings and notices that `ignore=` silences
 
 
 @dataclass(slots=True)
@@ -83,3 +102,4 @@ class KnownJob:
     schedule: str
     fingerprint: str  # matching.fingerprint() of its kind, user and command
     retired: bool
+    kind: str = "cron"

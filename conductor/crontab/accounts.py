@@ -1,0 +1,100 @@
+"""The user column: which files have one, and whether a word can be in it.
+
+The accounts of this machine are never asked, since jobs run on others, and every scheduler must read a file alike.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from conductor.crontab.model import Format, LineError, Remark
+from conductor.crontab.text import quote
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_ACCOUNTS = words(
+    "root www-data apache www wwwrun http nobody daemon operator postgres munin nagios list amavis clamav tomcat "
+    "ubuntu debian centos ec2-user vagrant pi smmsp logcheck cacti zabbix asterisk"
+)
+# As likely to be a program as an account, so they count only in front of something that is plainly a command.
+_ACCOUNTS_OR_PROGRAMS = words("backup sync mail news mysql git man nginx redis deploy admin app jenkins uucp node")
+_PROGRAMS = words(
+    "cd if for while until case exec eval export source set command echo printf true false umask ulimit env "
+    "sh bash dash zsh ksh ash perl php python ruby java bundle rake rails npm npx yarn uv poetry pipenv composer make "
+    "nice ionice nohup chrt setsid timeout time flock sudo su runuser sleep cronic chronic run-one run-parts busybox "
+    "find rm cp mv ln cat touch mkdir chmod chown tar gzip rsync scp ssh curl wget date df du ls grep sed awk xargs "
+    "kill pkill killall pgrep logger logrotate systemctl service kubectl mysqldump pg_dump pg_dumpall psql "
+    "apt apt-get yum dnf reboot shutdown truncate tail head ping mount umount"
+)
+_USER = re.compile(r"\w[\w.@\\-]{0,254}\$?", re.ASCII)
+_SCRIPT = re.compile(r"(python|php|ruby|perl)[0-9][0-9.]*|.*\.(sh|py|pl|php|rb|js)")
+_SPOOL = re.compile(r"(?:^|/)spool/(?:cron/)?crontabs/([^/]+)\Z|^/var/spool/cron/([^/]+)\Z")
+_ARGUMENT = ("-", "&&", "|", ";")
+_COMMAND_START = re.compile(r"[\[({]|[.~]{0,2}/|\$\{?\w+\}?/|\w+=|test\s")
+_FLAG = "--format system, or the line '# conductor-defaults: format=system'"
+
+
+def spool_owner(location: str) -> str | None:
+    """The account that a file in cron's spool is named after."""
+    match = _SPOOL.search(location)
+    owner = match and (match[1] or match[2])
+    return owner if owner and _USER.fullmatch(owner) else None
+
+
+def format_by_path(location: str) -> Format | None:
+    folder, name = posixpath.split(location)
+    if location == "/etc/crontab" or posixpath.basename(folder) == "cron.d" or name.endswith(".cron.d"):
+        return "system"
+    return "user" if spool_owner(location) else None
+
+
+def split_user(rest: str) -> tuple[str, str]:
+    """Splits what follows the schedule at its first blanks."""
+    user = rest.partition(" ")[0].partition("\t")[0]
+    return user, rest[len(user) :].lstrip(" \t")
+
+
+def _is_program(word: str) -> bool:
+    return word in _PROGRAMS or not _USER.fullmatch(word) or bool(_SCRIPT.fullmatch(word))
+
+
+def check_user(user: str, command: str) -> None:
+    if not user:
+        raise LineError("bad-user", "the user and the command are missing")
+    if _is_program(user) or (command.startswith(_ARGUMENT) and user not in _ACCOUNTS):
+        raise LineError(
+            "bad-user",
+            f"{quote(user)} is in the user column, but is not an account; put a user such as root before the "
+            "command, or pass --format user if this file has no such column",
+        )
+    if not command:
+        raise LineError("bad-command", f"no command follows the user {quote(user)}")
+
+
+def guess_format(location: str, rests: Iterable[str]) -> tuple[Format, Remark | None]:
+    """Judges by what follows the schedule on each job's line, where nothing else tells the format."""
+    jobs = sure = likely = possible = 0
+    example = ""
+    for rest in rests:
+        jobs += 1
+        user, command = split_user(rest)
+        if not command or command.startswith(_ARGUMENT) or _is_program(user):
+            continue
+        if user in _ACCOUNTS:
+            sure += 1
+            example = user
+        elif _COMMAND_START.match(command) or split_user(command)[0] in _PROGRAMS:
+            likely += user in _ACCOUNTS_OR_PROGRAMS
+            possible += 1
+            example = example or user
+    # Many projects keep a file etc/crontab that has no user column, so that name is only a hint.
+    if sure and (sure + likely == jobs or (location.endswith("etc/crontab") and sure + possible == jobs)):
+        message = f"read with a user column, since every job starts with an account such as {example}"
+        return "system", Remark("notice", "guessed-format", f"{message}; --format user overrides this")
+    if sure or (possible and possible == jobs):
+        message = f"{quote(example)} looks like a user, but will be run as a command; for a user column pass {_FLAG}"
+        return "user", Remark("warning", "maybe-system-format", message)
+    return "user", None

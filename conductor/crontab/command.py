@@ -1,0 +1,28 @@
+"""What cron does to a command before the shell sees it."""
+
+import re
+
+from conductor.definition import Definition
+
+_BEFORE_PERCENT = re.compile(r"(?:[^\\%]++|\\.?)*+", re.DOTALL)
+_ESCAPE = re.compile(r"\\([\\%])")
+
+
+def split_command(definition: Definition) -> tuple[str, str]:
+    """The text for the shell, and its standard input."""
+    command = definition.command
+    if definition.options.dialect == "container" or ("%" not in command and "\\" not in command):
+        return command, ""
+    end = input_starts_at(command)
+    # In the input, unlike the command, a backslash escapes nothing but a percent sign: not even a backslash.
+    text = "%".join(part.replace("%", "\n") for part in command[end + 1 :].split("\\%"))
+    # Cron does not count final backslashes when it decides whether the last line needs ending.
+    if text.rstrip("\\")[-1:] not in ("", "\n"):
+        text += "\n"
+    return _ESCAPE.sub(r"\1", command[:end]), text
+
+
+def input_starts_at(command: str) -> int:
+    """The index of the first unescaped `%`, or the length of a command that has none."""
+    match = _BEFORE_PERCENT.match(command)
+    return match.end() if match else 0

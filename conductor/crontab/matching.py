@@ -1,0 +1,66 @@
+"""Which stored job each line is, so that an edit keeps a job's history, pause and slot."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+from conductor.crontab.model import Entry, KnownJob
+from conductor.definition import digest
+
+# A rule gives the key on which a line and a job must agree, or None if it does not apply.
+Rule = Callable[[Entry | KnownJob, str], Hashable | None]
+
+
+def fingerprint(entry: Entry) -> str:
+    return digest(f"{entry.kind}\n{entry.definition.user or ''}\n{entry.definition.command}")
+
+
+def _by_name(job: Entry | KnownJob, mark: str) -> Hashable | None:
+    return (job.kind, job.name) if job.named else None
+
+
+def _by_line(job: Entry | KnownJob, mark: str) -> Hashable:
+    return job.kind, job.file, mark, job.schedule
+
+
+def _by_command(job: Entry | KnownJob, mark: str) -> Hashable:
+    return job.kind, job.file, mark
+
+
+def match(entries: Sequence[Entry], known: Sequence[KnownJob]) -> list[KnownJob | None]:
+    """For each entry, the job that it continues, or None if it is new. No job is given twice."""
+    found: list[KnownJob | None] = [None] * len(entries)
+    marks = [fingerprint(entry) for entry in entries] if known else []
+    for retired in (False, True):
+        free = sorted((job for job in known if job.retired == retired), key=lambda job: (job.line, job.id))
+        for rule in (_by_name, _by_line, _by_command):
+            if free:
+                taken = _apply(rule, entries, marks, free, found)
+                free = [job for job in free if job.id not in taken]
+    return found
+
+
+def _apply(
+    rule: Rule, entries: Sequence[Entry], marks: list[str], free: list[KnownJob], found: list[KnownJob | None]
+) -> set[str]:
+    """Fills in what one rule can of `found`, and returns the ids that it used."""
+    jobs_by_key = defaultdict(list)
+    for job in free:
+        if (key := rule(job, job.fingerprint)) is not None:
+            jobs_by_key[key].append(job)
+    lines_by_key = defaultdict(list)
+    for index, entry in enumerate(entries):
+        if found[index] is None and (key := rule(entry, marks[index])) in jobs_by_key:
+            lines_by_key[key].append(index)
+    taken = set()
+    for key, lines in lines_by_key.items():
+        jobs = jobs_by_key[key]
+        if rule is _by_command and (len(lines) > 1 or len(jobs) > 1):
+            continue
+        if len(lines) != len(jobs):
+            # One of several identical lines came or went. A name that found no partner marks which.
+            lines.sort(key=lambda index: entries[index].named)
+            jobs.sort(key=lambda job: job.named)
+        for index, job in zip(lines, jobs, strict=False):
+            found[index] = job
+            taken.add(job.id)
+    return taken

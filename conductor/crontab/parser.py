@@ -1,0 +1,308 @@
+"""Reading a crontab. Any bytes give entries or problems, never an exception."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from conductor.crontab import accounts, options
+from conductor.crontab.fields import DEBIAN_IGNORES, REBOOT, settle
+from conductor.crontab.lines import (
+    MOST_JOBS,
+    TOO_MANY_JOBS,
+    command_remarks,
+    read_lines,
+    split_job,
+    task_command,
+)
+from conductor.crontab.model import Crontab, Entry, Format, LineError, Problem, ReadSettings, Remark, SourceFile
+from conductor.crontab.names import derive_names
+from conductor.crontab.variables import Environment, read_variable
+from conductor.crontab.zones import load_zone
+from conductor.definition import Definition
+from conductor.times import MINUTE
+
+MOST_ERRORS = 1000
+LONGEST_LINE = 128 * 1024 - 1  # Linux passes no longer argument to the shell
+_MOST_COPIED_VARIABLES = 10_000_000
+
+_OPTIONS = re.compile(r"#[ \t]*conductor(-defaults?)?[ \t]*:(.*)", re.IGNORECASE)
+_TASK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]*")
+_MAILTO = Remark("warning", "mailto", "MAILTO is set, but no mail will be sent until SMTP is configured")
+_NO_BOOT = Remark("warning", "reboot", "a cluster has no boot: this job runs only on `conductor trigger`")
+_CRON_TZ = Remark("notice", "cron-tz", "CRON_TZ sets the zone of the jobs below, as in cronie; Debian's cron does not")
+_RANDOM_DELAY = Remark("notice", "random-delay", "RANDOM_DELAY becomes jitter, as in cronie; Debian's cron has none")
+_DASH = Remark("notice", "leading-dash", f"the leading - is cronie's, and changes nothing here: {DEBIAN_IGNORES}")
+_DOTTED_NAME = Remark(
+    "warning", "cron-d-name", "Debian's cron passes over a file of this name in cron.d, but its jobs will run here"
+)
+
+
+@dataclass(slots=True)
+class _Job:
+    """An entry that may still lack its name."""
+
+    name: str | None
+    line: int
+    schedule: str
+    expression: str
+    resolved: options.Resolved
+    definition: Definition
+
+
+class _Reader:
+    """Goes through a file from the top, keeping what is in force."""
+
+    def __init__(self, source: SourceFile, settings: ReadSettings) -> None:
+        self.source = source
+        self.settings = settings
+        self.location = source.location or source.path
+        self.owner = accounts.spool_owner(self.location)
+        self.format = accounts.format_by_path(self.location)
+        self.lines: list[str] = []
+        self.jobs: list[_Job] = []
+        self.problems: list[Problem] = []
+        self.errors = 0
+        self.environment = Environment()
+        self.cronie: dict[str, tuple[int, str]] = {}  # the line and value of CRON_TZ and RANDOM_DELAY
+        self.mailto_line: int | None = None
+        self.said: set[tuple[int | None, str]] = set()
+        self.defaults: options.Values = {}
+        self.defaults_broken = False
+        self.own: options.Values = {}  # for the next job
+        self.own_line = 0
+        self.own_broken = False
+        self.plain: options.Resolved | None = None  # for a job with no options of its own
+
+    def report(self, line: int | None, remark: Remark, ignore: frozenset[str] | None = None) -> None:
+        if remark.severity == "error":
+            self.errors += 1
+        elif remark.code in (self.defaults.get("ignore", ()) if ignore is None else ignore):
+            return
+        self.problems.append(Problem(self.source.path, line, *remark))
+
+    def report_once(self, line: int | None, remark: Remark, ignore: frozenset[str]) -> None:
+        """For a line that many jobs depend on."""
+        if (line, remark.code) not in self.said and (remark.code not in ignore or remark.severity == "error"):
+            self.said.add((line, remark.code))
+            self.report(line, remark, ignore)
+
+    def read(self) -> None:
+        """Raises LineError if the whole file is refused."""
+        self.defaults = options.read_pairs(self.settings.defaults, defaults=True)
+        if self.settings.format:
+            self.defaults["format"] = self.settings.format
+        self.lines, remarks = read_lines(self.source.data)
+        for number, line in enumerate(self.lines, 1):
+            if not line:
+                continue
+            try:
+                self.read_line(number, line)
+            except LineError as error:
+                self.report(number, Remark("error", error.code, str(error)))
+            if self.errors >= MOST_ERRORS:
+                raise LineError("too-many-errors", f"gave up after {MOST_ERRORS:,} errors; is this a crontab?")
+            if len(self.jobs) > MOST_JOBS:
+                raise LineError(*TOO_MANY_JOBS)
+            if self.environment.copied > _MOST_COPIED_VARIABLES:
+                raise LineError("too-many-variables", "too many variables change between jobs; split the file")
+        if self.own:
+            self.report(self.own_line, Remark("warning", "unused-options", "no job follows these options"))
+        for remark_line, remark in remarks:
+            self.report(remark_line, remark)
+        folder, name = posixpath.split(self.location)
+        if self.jobs and posixpath.basename(folder) == "cron.d" and not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+            self.report(None, _DOTTED_NAME)
+
+    def read_line(self, number: int, line: str) -> None:
+        if line[0] == "#":
+            if match := _OPTIONS.match(line):
+                self.read_options(number, match[2], defaults=bool(match[1]))
+            elif task_command(line) is not None:
+                self.read_job(number, line, task=True)
+        elif "=" in line and len(line) <= LONGEST_LINE and (variable := read_variable(line)):
+            self.set_variable(number, *variable)
+        else:
+            self.read_job(number, line, task=False)
+
+    def read_options(self, number: int, text: str, *, defaults: bool) -> None:
+        try:
+            values = options.read_comment(text, defaults=defaults)
+        except LineError as error:
+            # Running a job without an option such as `shadow` or `until` could do harm.
+            self.defaults_broken |= defaults
+            self.own_broken |= not defaults
+            lost = "the jobs below are" if defaults else "the next job is"
+            raise LineError(error.code, f"{error}; {lost} not loaded") from None
+        if defaults:
+            self.defaults, self.plain = options.merge(self.defaults, values), None
+        else:
+            self.own, self.own_line = options.merge(self.own, values), number
+
+    def set_variable(self, number: int, name: str, value: str | None) -> None:
+        if not name:
+            self.report(number, Remark("warning", "nameless-variable", "this variable has no name, and is not set"))
+            return
+        if value is None:
+            self.report(number, Remark("notice", "empty-variable", f'{DEBIAN_IGNORES}: it needs "" after the ='))
+        self.environment.set(name, value or "")
+        if name in ("CRON_TZ", "RANDOM_DELAY"):
+            self.cronie[name], self.plain = (number, value or ""), None
+        elif name == "MAILTO":
+            self.mailto_line = number if value and not self.settings.has_smtp else None
+
+    def resolve(self, own: options.Values, *, task: bool) -> options.Resolved | None:
+        """None if the job's zone is unknown, which has then been reported."""
+        values = options.merge(self.defaults, own)
+        ignore = values.get("ignore", frozenset())
+        if task:
+            values.setdefault("retries", options.DEFAULT_TASK_RETRIES)
+        elif values.get("dialect") != "debian":
+            line, zone = self.cronie.get("CRON_TZ", (0, ""))
+            if zone and "timezone" not in values:
+                try:
+                    values["timezone"] = load_zone(zone.removeprefix(":")).key
+                except ValueError:
+                    message = "CRON_TZ is not a time zone such as Europe/Berlin; the jobs under it are not loaded"
+                    self.report_once(line, Remark("error", "bad-timezone", message), ignore)
+                    return None
+                self.report_once(line, _CRON_TZ, ignore)
+            line, delay = self.cronie.get("RANDOM_DELAY", (0, ""))
+            if delay and "jitter" not in values:
+                if re.fullmatch(r"[0-9]{1,4}", delay) and int(delay) <= 1440:
+                    values["jitter"] = int(delay) * MINUTE
+                    self.report_once(line, _RANDOM_DELAY, ignore)
+                else:
+                    message = "RANDOM_DELAY is not a number of minutes from 0 to 1440, and delays nothing"
+                    self.report_once(line, Remark("warning", "bad-random-delay", message), ignore)
+        values.setdefault("timezone", self.settings.timezone)
+        if self.settings.shadow:
+            values["shadow"] = True
+        return options.resolve(tuple(values.items()))
+
+    def guess_format(self, ignore: frozenset[str]) -> Format:
+        self.format, remark = accounts.guess_format(self.location, self.rests())
+        if remark:
+            self.report(None, remark, ignore)
+        return self.format
+
+    def rests(self) -> Iterator[str]:
+        """What follows the schedule on each job's line."""
+        for line in self.lines:
+            if line.startswith("#"):
+                if command := task_command(line):
+                    yield command
+            elif line and (parts := split_job(line.removeprefix("-"))):
+                yield parts[1]
+
+    def read_job(self, number: int, line: str, *, task: bool) -> None:
+        own, broken = self.own, self.own_broken or self.defaults_broken
+        self.own, self.own_broken = {}, False
+        if len(line) > LONGEST_LINE:
+            raise LineError("long-line", "the line is longer than 128 KiB, which is more than a shell can be given")
+        name = own.pop("name", None)
+        if own or task:
+            resolved = self.resolve(own, task=task)
+        else:
+            resolved = self.plain = self.plain or self.resolve(own, task=False)
+        if resolved is None:
+            return
+        dialect, remarks = resolved.options.dialect, []
+        if task:
+            schedule, expression, rest = "", "", task_command(line) or ""
+            if name and not _TASK_NAME.fullmatch(name):
+                raise LineError("bad-option", "a task's name has only letters, digits, '.', '_', ':' and '-'")
+        else:
+            if line[0] == "-" and dialect != "debian":
+                line = line[1:]
+                remarks.append(_DASH)
+            if not (parts := split_job(line)):
+                raise _not_a_job(self.lines[number - 2] if number > 1 else "")
+            schedule, rest = parts
+            seed = (name or f"{self.source.name}\n{rest}") if "~" in schedule and dialect != "debian" else None
+            expression, found = settle(schedule, seed)
+            remarks += found
+            if expression == REBOOT and not self.settings.has_boot:
+                remarks.append(_NO_BOOT)
+        user, command = self.owner, rest
+        if (resolved.format or self.format or self.guess_format(resolved.ignore)) == "system":
+            user, command = accounts.split_user(rest)
+            accounts.check_user(user, command)
+        remarks += command_remarks(command, task=task, percent_is_literal=dialect == "container")
+        for remark in remarks:
+            self.report(number, remark, resolved.ignore)
+        if self.mailto_line:
+            self.report_once(self.mailto_line, _MAILTO, resolved.ignore)
+        if not broken:
+            definition = Definition(command, self.environment.frozen(), user, resolved.options)
+            self.jobs.append(_Job(name, number, schedule, expression, resolved, definition))
+
+
+def _not_a_job(previous: str) -> LineError:
+    # The line is not quoted, since it may be the tail of a secret.
+    if previous.endswith("\\"):
+        return LineError("bad-line", "cron does not continue a line after \\; put the command on one line")
+    return LineError(
+        "bad-line", "this is not a comment, a NAME=value or a job (minute, hour, day, month, day of week, command)"
+    )
+
+
+def _entries(file: str, jobs: list[_Job]) -> list[Entry]:
+    unnamed = [
+        (job.definition.command, job.schedule, job.resolved.options.dialect == "container")
+        for job in jobs
+        if not job.name
+    ]
+    derived = iter(derive_names(unnamed, (job.name for job in jobs if job.name)))
+    entries = []
+    for job in jobs:
+        name = job.name or next(derived)
+        if not job.schedule and not job.name:
+            name = re.sub(r"[^A-Za-z0-9._:]+", "-", name).strip("-._:") or "task"
+        entries.append(
+            Entry(
+                "cron" if job.schedule else "command",
+                name,
+                job.name is not None,
+                file,
+                job.line,
+                job.schedule,
+                job.expression,
+                job.resolved.timezone,
+                job.definition,
+                job.resolved.ignore,
+            )
+        )
+    return entries
+
+
+def parse(source: SourceFile, settings: ReadSettings) -> Crontab:
+    reader = _Reader(source, settings)
+    try:
+        reader.read()
+    except LineError as error:
+        first_errors = [problem for problem in reader.problems if problem.severity == "error"][:10]
+        return Crontab(source, [], [*first_errors, Problem(source.path, None, "error", error.code, str(error))])
+    return check_names([Crontab(source, _entries(source.name, reader.jobs), reader.problems)])[0]
+
+
+def check_names(crontabs: Sequence[Crontab]) -> list[Crontab]:
+    """Copies in which each later claim to a `name=`, or to a task's name, is an error instead of an entry."""
+    owners: dict[str, str] = {}
+    checked = []
+    for crontab in crontabs:
+        path, entries, problems = crontab.source.path, [], list(crontab.problems)
+        for entry in crontab.entries:
+            if entry.named or entry.kind == "command":
+                if entry.name in owners:
+                    message = f"the name {entry.name!r} is taken by {owners[entry.name]}; give this line another name="
+                    problems.append(Problem(path, entry.line, "error", "duplicate-name", message))
+                    continue
+                owners[entry.name] = f"{path}:{entry.line}"
+            entries.append(entry)
+        checked.append(replace(crontab, entries=entries, problems=sorted(problems, key=lambda p: p.line or 0)))
+    return checked
+
+
+def parse_all(files: Sequence[SourceFile], settings: ReadSettings) -> list[Crontab]:
+    return check_names([parse(source, settings) for source in files])

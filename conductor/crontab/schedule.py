@@ -1,0 +1,167 @@
+"""When a schedule is due.
+
+croniter searches the calendar, in local dates and from plain lists of numbers. The rules on which it differs from
+cron (which day field decides, and what a clock change does) are applied here.
+"""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from conductor.crontab.fields import EVERY, REBOOT, Fields, read_fields, read_interval, settle
+from conductor.crontab.zones import load_zone, span_at
+from conductor.times import DAY, HOUR, MINUTE
+
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
+_END_OF_TIME = (date(9900, 1, 1).toordinal() - _EPOCH_DAY) * DAY
+_LONGEST_WAIT = 50 * 366 * DAY  # 29 February falls on a given weekday at least every 40 years
+_LONGEST_CHANGE = 3 * HOUR  # cron takes a larger jump for a correction of the clock, and makes up for nothing
+
+# Due times come in blocks, a base and ascending distances from it, so that they can be counted without being listed.
+Block = tuple[int, Sequence[int]]
+
+
+class Timetable(ABC):
+    """The due times of one schedule in one zone. `after` is always exclusive, and `until` inclusive."""
+
+    def __init__(self, start: int | None, end: int | None) -> None:
+        self._first = start or 0
+        self._last = _END_OF_TIME if end is None else min(end - 1, _END_OF_TIME)
+        self._known = (0, 0)  # an instant and the due time that follows it; one value, so threads may share it
+
+    @abstractmethod
+    def _blocks(self, first: int, last: int) -> Iterator[Block]:
+        """The due times from `first` to `last` inclusive, in order. No block is empty."""
+
+    def _within(self, after: int, until: int) -> Iterator[Block]:
+        return self._blocks(max(after + 1, self._first), min(until, self._last))
+
+    def next_after(self, instant: int) -> int | None:
+        asked, due = self._known
+        if asked <= instant < due:
+            return due
+        for base, distances in self._within(instant, max(instant, self._first) + self._longest_wait()):
+            self._known = (instant, base + distances[0])
+            return base + distances[0]
+        return None
+
+    def _longest_wait(self) -> int:
+        return _LONGEST_WAIT
+
+    def between(self, after: int, until: int) -> Iterator[int]:
+        """An instant is repeated where a clock change puts several runs on it."""
+        return (base + distance for base, distances in self._within(after, until) for distance in distances)
+
+    def count(self, after: int, until: int) -> int:
+        return sum(len(distances) for _, distances in self._within(after, until))
+
+    def latest(self, after: int, until: int, n: int) -> list[int]:
+        """The last `n` of `between`, ascending."""
+        blocks = deque(self._within(after, until), maxlen=max(n, 0))
+        found: list[int] = []
+        while blocks and len(found) < n:
+            base, distances = blocks.pop()
+            found += [base + distance for distance in reversed(distances[len(found) - n :])]
+        return found[::-1]
+
+
+class _Never(Timetable):
+    def _blocks(self, first: int, last: int) -> Iterator[Block]:
+        return iter(())
+
+
+class _Interval(Timetable):
+    def __init__(self, length: int, start: int | None, end: int | None) -> None:
+        super().__init__(start, end)
+        self._length = length
+
+    def _longest_wait(self) -> int:
+        return self._length
+
+    def _blocks(self, first: int, last: int) -> Iterator[Block]:
+        if instants := range(first + -first % self._length, last + 1, self._length):
+            yield 0, instants
+
+
+class _Calendar(Timetable):
+    def __init__(self, fields: Fields, zone: ZoneInfo, start: int | None, end: int | None) -> None:
+        super().__init__(start, end)
+        self._fields = fields
+        self._zone = zone
+        self._times = _times_of_day(fields.hour.values, fields.minute.values)
+
+    def _blocks(self, first: int, last: int) -> Iterator[Block]:
+        while first <= last:
+            span = span_at(self._zone, first)
+            if self._fields.fixed_time:
+                if first == span.start and 0 < span.shift < _LONGEST_CHANGE:
+                    # Each time that the clock jumped over is run at the jump.
+                    jumped = self._at_offset(first, first + span.shift - 1, span.offset - span.shift)
+                    if skipped := sum(len(distances) for _, distances in jumped):
+                        yield first, (0,) * skipped
+                elif -_LONGEST_CHANGE <= span.shift < 0:
+                    first = max(first, span.start - span.shift)  # the repeated times have had their run
+            yield from self._at_offset(first, min(last, span.end - 1), span.offset)
+            first = span.end
+
+    def _at_offset(self, first: int, last: int, offset: int) -> Iterator[Block]:
+        day, last_day = (first + offset) // DAY, (last + offset) // DAY
+        while day <= last_day and (day := self._first_day_from(day)) <= last_day:
+            midnight, times = day * DAY - offset, self._times
+            if due := times[bisect_left(times, first - midnight) : bisect_right(times, last - midnight)]:
+                yield midnight, due
+            day += 1
+
+    def _first_day_from(self, day: int) -> int:
+        fields = self._fields
+        days, months, weekdays = fields.day.values, fields.month.values, fields.weekday.values
+        today = date.fromordinal(day + _EPOCH_DAY)
+        matches = (today.day in days, today.isoweekday() % 7 in weekdays)
+        if today.month in months and (any(matches) if fields.either_day else all(matches)):
+            return day
+        if not fields.either_day:
+            return _search(days, months, weekdays, day)
+        found = [_search(days, months, None, day)] if fields.has_date else []
+        if weekdays:
+            found.append(_search(None, months, weekdays, day))
+        return min(found)
+
+
+@lru_cache(maxsize=4096)
+def _times_of_day(hours: tuple[int, ...], minutes: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple([hour * HOUR + minute * MINUTE for hour in hours for minute in minutes])
+
+
+@lru_cache(maxsize=16384)
+def _search(days: tuple[int, ...] | None, months: tuple[int, ...], weekdays: tuple[int, ...] | None, day: int) -> int:
+    """The first day after `day` that is in all the lists. There must be one."""
+    from croniter import croniter  # here, since `conductor --help` should not wait for it
+
+    lists = (
+        "*" if values is None or len(values) == everything else ",".join(map(str, values))
+        for values, everything in ((days, 31), (months, 12), (weekdays, 7))
+    )
+    search = croniter("0 0 " + " ".join(lists), datetime.fromordinal(day + _EPOCH_DAY), day_or=False)
+    found: datetime = search.get_next(datetime)
+    return found.toordinal() - _EPOCH_DAY
+
+
+@lru_cache(maxsize=32768)
+def timetable(expression: str, timezone: str, start: int | None = None, end: int | None = None) -> Timetable:
+    """`start` is inclusive and `end` exclusive. Raises ValueError for a bad expression or zone."""
+    zone = load_zone(timezone)
+    expression = settle(expression, None)[0]
+    if expression.startswith(EVERY):
+        return _Interval(read_interval(expression), start, end)
+    if expression == REBOOT or (fields := read_fields(expression)).never:
+        return _Never(start, end)
+    return _Calendar(fields, zone, start, end)
+
+
+def parse_schedule(text: str, seed: str = "") -> str:
+    """The expression for a schedule that stands alone. The seed picks from `~` ranges. Raises ValueError."""
+    return settle(" ".join(text.split()), seed if "~" in text else "")[0]
