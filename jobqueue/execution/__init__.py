@@ -1,0 +1,1 @@
+"""Executing commands as cron would, and making sure that none outlives its worker. No database, no broker."""

@@ -1,0 +1,55 @@
+"""The variables that a job gets, and those that it must not."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from conductor.definition import Definition
+from jobqueue.execution.accounts import Account
+
+_OUR_OWN = ("CONDUCTOR_", "CELERY_", "OTEL_EXPORTER_")
+_ABOUT_THE_ACCOUNT = ("HOME", "USER", "MAIL")
+_PR_SET_DUMPABLE = 4
+
+
+class Environments:
+    """Later sources win: cron's defaults, the worker's variables, the crontab's, then LOGNAME and the run's."""
+
+    def __init__(self, pass_env: Sequence[str]) -> None:
+        # Only the crontab chooses the shell, whatever the operator's login shell is.
+        self._inherited = {
+            name: os.fsencode(value).decode("utf-8", "surrogateescape")
+            for name, value in os.environ.items()
+            if name != "SHELL" and not name.startswith(_OUR_OWN)
+        }
+        self._passed = {
+            name: value for name, value in self._inherited.items() if any(fnmatchcase(name, glob) for glob in pass_env)
+        }
+
+    def for_run(self, definition: Definition, account: Account, variables: Mapping[str, str]) -> dict[str, str]:
+        workers = self._inherited if definition.options.dialect == "container" else self._passed
+        if account.needs_switch:
+            workers = {name: value for name, value in workers.items() if name not in _ABOUT_THE_ACCOUNT}
+        return {
+            "SHELL": "/bin/sh",
+            "PATH": "/usr/bin:/bin",
+            "HOME": account.home,
+            **workers,
+            **dict(definition.environment),
+            "LOGNAME": account.name,
+            **variables,
+        }
+
+
+def hide_own_environment() -> bool:
+    """Stop jobs of the same user from reading this process's environment and memory. False where that is not offered.
+
+    It does not hold against root, nor hide the command line: give a worker its passwords as variables.
+    """
+    if sys.platform != "linux":
+        return False
+    import ctypes
+
+    zero = ctypes.c_ulong(0)
+    return bool(ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, zero, zero, zero, zero) == 0)

@@ -1,0 +1,276 @@
+"""One thread that starts, feeds, reads, times and ends all of a worker's commands."""
+
+import math
+import os
+import selectors
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import structlog
+
+from conductor.crontab.command import split_command
+from conductor.definition import Definition
+from conductor.times import SECOND
+from jobqueue.execution.accounts import account_for
+from jobqueue.execution.child import Child
+from jobqueue.execution.drains import Drains
+from jobqueue.execution.environment import Environments
+from jobqueue.execution.inheritance import allow_descriptors_for, stop_ignoring_signals
+from jobqueue.execution.outcome import Exit, StartError
+from jobqueue.execution.output import OutputBuffer
+from jobqueue.execution.shell import start_shell
+from jobqueue.execution.watcher import Watcher
+
+log = structlog.get_logger()
+
+_STARTS_PER_TURN = 8  # so that a burst does not hold back exits, output and stops
+_CHORES_EVERY = 1.0  # seconds
+
+
+class Execution:
+    """A handle on one run's command, for any thread. Once `exit` is set, nothing changes any more."""
+
+    __slots__ = ("_on_stop", "ended", "exit", "output", "run_id", "started", "stop_reason")
+
+    def __init__(self, run_id: str, output: OutputBuffer, on_stop: Callable[["Execution"], None]) -> None:
+        self.run_id = run_id
+        self.output = output
+        self.started: float | None = None  # time.monotonic(); stays None if it never starts
+        self.ended: float | None = None
+        self.exit: Exit | None = None
+        self.stop_reason: str | None = None  # asked for; `exit.stopped` says whether it took effect
+        self._on_stop = on_stop
+
+    def stop(self, why: str) -> None:
+        """TERM its process group, and later KILL it. Prevents a start still to come; does nothing after the exit."""
+        if self.stop_reason is None and self.exit is None:
+            self.stop_reason = why
+            self._on_stop(self)
+
+
+@dataclass(slots=True)
+class _Request:
+    execution: Execution
+    definition: Definition
+    variables: Mapping[str, str]
+    stdin: bytes | None
+
+
+@dataclass(slots=True)
+class _Running:
+    execution: Execution
+    ran_as: str
+    timeout_at: float
+
+
+class Supervisor:
+    """Calls `on_exit` exactly once for each `start`, on its own thread, so `on_exit` must be quick.
+
+    Create it on the main thread, the only one that can undo ignored signals. Durations are milliseconds.
+    """
+
+    def __init__(
+        self,
+        on_exit: Callable[[Execution], None],
+        *,
+        pass_env: Sequence[str] = (),
+        output_limit: int = 1024 * 1024,
+        kill_after: int = 10 * SECOND,
+    ) -> None:
+        stop_ignoring_signals()
+        self._on_exit = on_exit
+        self._environments = Environments(pass_env)
+        self._output_limit = output_limit
+        self._kill_after = kill_after / SECOND
+
+        # Shared with other threads. Reentrant, so that a signal handler may call `stop`.
+        self._lock = threading.RLock()
+        self._requests: deque[_Request] = deque()
+        self._stops: deque[Execution] = deque()
+        self._rung = self._closing = self._closed = False
+        self._bell, self._bell_push = os.pipe()
+
+        self._running: dict[Child, _Running] = {}
+        self._children: dict[Execution, Child] = {}
+        self._most_running = 0
+        self._wake_at = self._chores_at = 0.0
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._bell, selectors.EVENT_READ, (None, self._answer_bell))
+        self._drains = Drains()
+        self._watcher = Watcher()
+        self._lifeline: int | None = None
+        self._watcher_started = 0.0
+        self._start_watcher()
+        self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
+        self._thread.start()
+
+    def start(
+        self, run_id: str, definition: Definition, variables: Mapping[str, str], stdin: bytes | None = None
+    ) -> Execution:
+        """Queue a command and return at once. `stdin` replaces the input that `%` gives.
+
+        For any thread, and for `on_exit`. The command may end, on the supervisor's thread, before the caller goes on.
+        """
+        execution = Execution(run_id, OutputBuffer(self._output_limit), self._ask_to_stop)
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("the supervisor is closed")
+            self._requests.append(_Request(execution, definition, variables, stdin))
+            self._ring()
+        return execution
+
+    def close(self) -> None:
+        """Kill what still runs, as `stop("shutdown")` with no grace, and return after the last `on_exit`."""
+        with self._lock:
+            self._closing = True
+            self._ring()
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def alive(self) -> bool:
+        """False after `close`, or if the thread has failed: then its commands are dead and get no `on_exit`."""
+        return self._thread.is_alive()
+
+    def _ask_to_stop(self, execution: Execution) -> None:
+        with self._lock:
+            self._stops.append(execution)
+            self._ring()
+
+    def _ring(self) -> None:
+        if not self._rung and not self._closed:
+            self._rung = True
+            os.write(self._bell_push, b"!")
+
+    def _answer_bell(self) -> None:
+        os.read(self._bell, 64)
+        with self._lock:
+            self._rung = False
+
+    def _run(self) -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])  # jobs inherit this thread's mask
+        try:
+            while not self._may_end():
+                self._turn()
+        except Exception:
+            log.exception("supervisor_failed")
+        finally:
+            with self._lock:
+                self._closed = True
+            self._watcher.close()
+            self._selector.close()
+            os.close(self._bell)
+            os.close(self._bell_push)
+
+    def _may_end(self) -> bool:
+        if not self._closing:
+            return False
+        with self._lock:
+            self._closed = not self._requests and not self._running
+            return self._closed
+
+    def _turn(self) -> None:
+        wait = 0 if self._requests else min(self._wake_at, self._chores_at) - time.monotonic()
+        for key, _ in self._selector.select(wait):
+            child, handler = key.data
+            handler()
+            if child is not None:
+                self._advance(child)
+        while self._stops:
+            execution = self._stops.popleft()
+            if (child := self._children.get(execution)) and execution.stop_reason is not None:
+                child.stop(execution.stop_reason, time.monotonic() + self._kill_after)
+                self._advance(child)
+        now = time.monotonic()
+        if now >= self._wake_at or self._closing:
+            self._wake_at = math.inf
+            for child in list(self._running):
+                if self._closing:
+                    child.stop("shutdown", now)
+                self._advance(child)
+        if now >= self._chores_at:
+            self._chores_at = now + _CHORES_EVERY
+            self._drains.reap()
+            self._start_watcher()
+        for _ in range(min(len(self._requests), _STARTS_PER_TURN)):
+            self._begin(self._requests.popleft())
+
+    def _begin(self, request: _Request) -> None:
+        execution = request.execution
+        if execution.stop_reason is not None or self._closing:
+            self._end(execution, Exit(stopped=execution.stop_reason or "shutdown"))
+            return
+        if len(self._running) >= self._most_running:
+            self._most_running += 32
+            allow_descriptors_for(self._most_running)
+        try:
+            child = self._spawn(request)
+        except StartError as error:
+            self._end(execution, Exit(error=str(error)))
+        else:
+            self._advance(child)
+
+    def _spawn(self, request: _Request) -> Child:
+        execution, definition = request.execution, request.definition
+        account = account_for(definition.user)
+        text, stdin = split_command(definition)
+        variables = {**request.variables, "CONDUCTOR_RUN_ID": execution.run_id}
+        environment = self._environments.for_run(definition, account, variables)
+        self._watcher.expect(execution.run_id)
+        try:
+            started = time.monotonic()
+            shell = start_shell(text, environment, account, definition.options.dialect == "container")
+            self._watcher.add(shell.process.pid)
+        finally:
+            self._watcher.expect_nothing()
+        execution.started = started
+        payload = request.stdin if request.stdin is not None else stdin.encode("utf-8", "surrogateescape")
+        child = Child(shell, payload, execution.output, self._selector, self._watcher, self._drains)
+        timeout = definition.options.timeout
+        self._running[child] = _Running(execution, account.name, started + timeout / SECOND if timeout else math.inf)
+        self._children[execution] = child
+        return child
+
+    def _advance(self, child: Child) -> None:
+        running = self._running.get(child)
+        if running is None:  # an earlier event of this turn ended it
+            return
+        now = time.monotonic()
+        if now >= running.timeout_at:
+            running.timeout_at = math.inf
+            child.stop(running.execution.stop_reason or "timeout", now + self._kill_after)
+        if child.advance(now):
+            del self._running[child], self._children[running.execution]
+            self._end(running.execution, child.finish(running.ran_as), child.ended)
+        else:
+            self._wake_at = min(self._wake_at, child.wake_at, running.timeout_at)
+
+    def _end(self, execution: Execution, outcome: Exit, ended: float | None = None) -> None:
+        execution.ended = ended or time.monotonic()
+        execution.exit = outcome
+        try:
+            self._on_exit(execution)
+        except Exception:
+            log.exception("exit_handler_failed", run=execution.run_id)
+
+    def _start_watcher(self) -> None:
+        if self._lifeline is None:
+            try:
+                self._lifeline = self._watcher.start()
+            except OSError as error:
+                log.error("watcher_not_started", error=str(error))
+            else:
+                self._watcher_started = time.monotonic()
+                self._selector.register(self._lifeline, selectors.EVENT_READ, (None, self._replace_watcher))
+
+    def _replace_watcher(self) -> None:
+        log.warning("watcher_died")
+        if self._lifeline is not None:
+            self._selector.unregister(self._lifeline)
+            self._lifeline = None
+        self._watcher.stop()
+        # At once, unless it keeps dying.
+        self._chores_at = self._watcher_started + _CHORES_EVERY
