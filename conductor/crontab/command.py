@@ -5,6 +5,7 @@ import re
 from conductor.definition import Definition
 
 _BEFORE_PERCENT = re.compile(r"(?:[^\\%]++|\\.?)*+", re.DOTALL)
+_CLOSED = re.compile(r"""(?:[^'"`\\#(]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|\([^)]*+\)|(?<=\s)#.*+|#)*+""")
 _ESCAPE = re.compile(r"\\([\\%])")
 
 
@@ -26,3 +27,12 @@ def input_starts_at(command: str) -> int:
     """The index of the first unescaped `%`, or the length of a command that has none."""
     match = _BEFORE_PERCENT.match(command)
     return match.end() if match else 0
+
+
+def is_cut_short(command: str) -> bool:
+    """Whether an unescaped % is plainly not meant to start the input: in quotes, a date format or an address."""
+    end = input_starts_at(command)
+    before = command[:end]
+    return end < len(command) and (
+        before.endswith("+") or "://" in before.rpartition(" ")[2] or not _CLOSED.fullmatch(before)
+    )

@@ -208,7 +208,7 @@ def _settle_macro(schedule: str) -> tuple[str, tuple[Remark, ...]]:
 
 @lru_cache(maxsize=16384)
 def settle(schedule: str, seed: str | None) -> tuple[str, tuple[Remark, ...]]:
-    """Turns a schedule as written into an expression. The seed picks from `~` ranges; None reads them as Debian does."""
+    """The expression for a schedule as written. The seed picks from `~` ranges; None reads them as Debian does."""
     if len(schedule) > LONGEST_SCHEDULE:
         raise LineError("bad-schedule", f"the schedule is longer than {LONGEST_SCHEDULE} characters")
     if schedule.startswith("@"):
@@ -226,6 +226,9 @@ def settle(schedule: str, seed: str | None) -> tuple[str, tuple[Remark, ...]]:
     fields = read_fields(schedule)
     parts = (fields.minute, fields.hour, fields.day, fields.month, fields.weekday)
     remarks += [remark for part in parts for remark in part.remarks]
+    if fields.minute.text == "*" and 0 < len(fields.hour.values) <= 12 and not {",", "-"} & set(fields.hour.text):
+        message = f"the minute is *, so this runs 60 times in each hour of {quote(fields.hour.text)}; 0 would run once"
+        remarks.append(Remark("warning", "every-minute", message))
     if fields.never:
         remarks.append(Remark("warning", "never-due", "this job is never due: no date and time matches its schedule"))
     return " ".join([part.text for part in parts]), tuple(remarks)

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import BinaryIO
 
 from conductor.crontab.model import Problem, Remark, Snapshot, SourceFile
 from conductor.crontab.text import printable
@@ -157,3 +158,9 @@ def read_paths(paths: Sequence[str]) -> Snapshot:
         if before == found:
             break
     return snapshot
+
+
+def read_stream(stream: BinaryIO, name: str) -> Snapshot:
+    if len(data := stream.read(LARGEST_FILE + 1)) > LARGEST_FILE:
+        return Snapshot((), (Problem(name, None, *_TOO_LARGE),), False)
+    return Snapshot((SourceFile(name, name, data),), (), True)

@@ -4,7 +4,7 @@ import codecs
 import re
 from itertools import islice
 
-from conductor.crontab.command import input_starts_at
+from conductor.crontab.command import is_cut_short
 from conductor.crontab.fields import DEBIAN_IGNORES
 from conductor.crontab.model import LineError, Remark
 from conductor.crontab.text import readable
@@ -21,7 +21,6 @@ _FIELDS_JOB = re.compile(rf"([0-9*~?H][^ \t]*+){_FIELD * 4}[ \t]*+")
 _MACRO_JOB = re.compile(rf"(?:((?i:@every)){_FIELD}|(@[^ \t]*+))[ \t]*+")
 _TASK = re.compile(r"#@task(?:[ \t]++|\Z)")
 _SIXTH_FIELD = re.compile(r"(?:\?|[0-9][0-9,/-]*+|(?i:mon|tue|wed|thu|fri|sat|sun)(?:[,-]\S*+)?)(?:[ \t]|\Z)")
-_CLOSED = re.compile(r"""(?:[^'"`\\#(]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|\([^)]*+\)|(?<=\s)#.*+|#)*+""")
 
 
 def read_lines(data: bytes) -> tuple[list[str], list[tuple[int, Remark]]]:
@@ -73,8 +72,10 @@ def task_command(line: str) -> str | None:
 
 def command_remarks(command: str, *, task: bool, percent_is_literal: bool) -> list[Remark]:
     """The traps in a command. Raises LineError if cron would reject it."""
+    if task and not command:
+        raise LineError("bad-command", "no command follows #@task")
     if not command:
-        raise LineError("bad-command", "the command is missing")
+        return [Remark("warning", "empty-command", "no command follows the schedule, so this job does nothing")]
     if command[0] == "*":
         raise LineError("bad-command", "the command starts with *; a schedule has five fields, with no seconds or year")
     remarks = []
@@ -83,7 +84,7 @@ def command_remarks(command: str, *, task: bool, percent_is_literal: bool) -> li
         remarks.append(Remark("warning", "sixth-field", message))
     if command[-1] == "\\":
         remarks.append(Remark("warning", "continuation", "cron does not continue a line after \\"))
-    if "%" in command and not percent_is_literal and _is_cut(command):
+    if "%" in command and not percent_is_literal and is_cut_short(command):
         message = (
             "cron ends the command at the first %, and gives it the rest as input; write \\% or use dialect=container"
         )
@@ -92,12 +93,3 @@ def command_remarks(command: str, *, task: bool, percent_is_literal: bool) -> li
         message = f"{DEBIAN_IGNORES}: the command is longer than {_DEBIAN_LONGEST_COMMAND} bytes"
         remarks.append(Remark("notice", "long-command", message))
     return remarks
-
-
-def _is_cut(command: str) -> bool:
-    """Whether an unescaped % is plainly not meant to start the input: in quotes, a date format or an address."""
-    end = input_starts_at(command)
-    before = command[:end]
-    return end < len(command) and (
-        before.endswith("+") or "://" in before.rpartition(" ")[2] or not _CLOSED.fullmatch(before)
-    )

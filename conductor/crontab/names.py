@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from conductor.crontab.accounts import words
-from conductor.crontab.command import input_starts_at
+from conductor.crontab.command import input_starts_at, is_cut_short
 from conductor.crontab.text import MASK, mask_passwords, printable
 
 _LOOKED_AT = 2000  # characters of a command
@@ -180,7 +180,7 @@ def _distinguish(label: list[str], commands: list[list[str]]) -> list[str]:
 
 
 def _script(command: str, percent_is_literal: bool) -> str:
-    if "%" in command and not percent_is_literal:
+    if "%" in command and not percent_is_literal and not is_cut_short(command):
         command = command[: input_starts_at(command)]
     return mask_passwords(command[:_LOOKED_AT])
 

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from functools import lru_cache
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from conductor.crontab.fields import EVERY, REBOOT, Fields, read_fields, read_interval, settle
@@ -44,10 +45,14 @@ class Timetable(ABC):
         asked, due = self._known
         if asked <= instant < due:
             return due
-        for base, distances in self._within(instant, max(instant, self._first) + self._longest_wait()):
-            self._known = (instant, base + distances[0])
-            return base + distances[0]
+        for due in self.upcoming(instant, 1):
+            self._known = (instant, due)
+            return due
         return None
+
+    def upcoming(self, after: int, n: int) -> Iterator[int]:
+        """The first `n` due times, or as many as there will be."""
+        return islice(self.between(after, max(after, self._first) + n * self._longest_wait()), n)
 
     def _longest_wait(self) -> int:
         return _LONGEST_WAIT

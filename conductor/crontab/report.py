@@ -1,0 +1,47 @@
+"""What `conductor check` has to say about some crontabs, apart from how it is printed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from conductor.crontab.model import Crontab, Entry, Problem, ReadSettings, Severity, Snapshot
+from conductor.crontab.parser import parse_all
+from conductor.crontab.schedule import Timetable, timetable
+
+NEXT_FEW = 5
+
+
+def timetable_of(entry: Entry) -> Timetable:
+    options = entry.definition.options
+    return timetable(entry.expression, entry.timezone, options.start, options.end)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Which due times to list: all up to `until`, or the next few."""
+
+    after: int
+    until: int | None
+
+    def fires(self, table: Timetable) -> Iterator[int]:
+        return table.between(self.after, self.until) if self.until is not None else table.upcoming(self.after, NEXT_FEW)
+
+    def count(self, table: Timetable) -> int:
+        return table.count(self.after, self.until) if self.until is not None else len(list(self.fires(table)))
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    crontabs: list[Crontab]
+    problems: list[Problem]  # of paths first, then of each file by line
+
+    def entries(self, kind: str) -> list[tuple[str, Entry]]:
+        """Each with its file, as the user would type it."""
+        return [(tab.source.path, entry) for tab in self.crontabs for entry in tab.entries if entry.kind == kind]
+
+    def count(self, severity: Severity) -> int:
+        return sum(problem.severity == severity for problem in self.problems)
+
+
+def build_report(snapshot: Snapshot, settings: ReadSettings) -> Report:
+    crontabs = parse_all(snapshot.files, settings)
+    return Report(crontabs, [*snapshot.problems, *(problem for tab in crontabs for problem in tab.problems)])
