@@ -1,0 +1,98 @@
+"""What follows from the end of a run: a retry, a dead letter, the job's summary, an event."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+from conductor.definition import Options
+from conductor.runs.overlap import let_go, must_be_let_in
+from conductor.runs.records import ACTIVE, BAD, BESIDE, RETRIED, Job, Run, State
+from conductor.times import HOUR
+
+LONGEST_BACKOFF = HOUR  # unless the first backoff is itself longer
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    state: State
+    finished_at: int
+    cause: str | None = None
+    reason: str | None = None
+    # The rest is known only to the worker.
+    started_at: int | None = None
+    exit_code: int | None = None
+    exit_signal: int | None = None
+    ran_as: str | None = None
+    notes: str | None = None
+    output_bytes: int = 0
+    mail: bool = False  # cron would mail its output
+
+
+def wants_retry(run: Run, state: State, job: Job) -> bool:
+    return (
+        state in RETRIED
+        and run.state == "running"
+        and run.attempt < run.last_attempt
+        and not run.retried
+        and run.cancel_reason is None
+        and job.retired_at is None
+    )
+
+
+def is_dead(run: Run, state: State) -> bool:
+    """Whether a run that has no next attempt is a dead letter. A task must never vanish without becoming one."""
+    return state in RETRIED or (state == "missed" and (run.origin == "task" or run.attempt > 1))
+
+
+def backoff(run: Run, options: Options) -> int:
+    """Doubles with each attempt, plus up to a quarter so that jobs that failed together do not return together."""
+    earlier_retries = max(0, options.retries - (run.last_attempt - run.attempt))
+    delay = min(options.backoff << min(earlier_retries, 40), max(LONGEST_BACKOFF, options.backoff))
+    return delay + (zlib.crc32(run.id.encode()) * delay >> 34)
+
+
+def next_attempt(run: Run, now: int, not_before: int, last_attempt: int) -> Run:
+    """It has no slot yet."""
+    return Run(
+        *run.key.next_attempt,
+        origin=run.origin,
+        parent_id=run.parent_id,
+        definition_id=run.definition_id,
+        queue=run.queue,
+        bucket=run.bucket,
+        state="queued",
+        created_at=now,
+        not_before=not_before,
+        deadline=run.deadline,
+        last_attempt=last_attempt,
+        actor=run.actor,
+    )
+
+
+def retry_of(run: Run, options: Options, now: int) -> Run:
+    """It takes over the slot, so that no due time can get in between."""
+    retry = next_attempt(run, now, now + backoff(run, options), run.last_attempt)
+    let_go(retry, ACTIVE if run.slot == ACTIVE else BESIDE + retry.key.suffix, held=must_be_let_in(retry))
+    return retry
+
+
+def summary_after(job: Job, run: Run, state: State, at: int, final: bool) -> dict[str, Any]:
+    """The job's columns that change. `run` is still as it was before this ending."""
+    corrects_lost = run.state == "lost"
+    if corrects_lost and (job.last_state != "lost" or job.last_failure_run != run.key.suffix):
+        return {}  # newer runs have spoken since
+    if state == "succeeded":
+        return {"last_state": state, "last_success_run": run.key.suffix, "last_success_at": at, "failures": 0}
+    if state in BAD:
+        failures = job.failures + (final and not corrects_lost)
+        return {"last_state": state, "last_failure_run": run.key.suffix, "last_failure_at": at, "failures": failures}
+    return {}
+
+
+def is_news(job: Job, run: Run, state: State, final: bool) -> bool:
+    """Whether alerting should hear of this ending. `job` is still as it was before it."""
+    if run.origin == "canary":
+        return False
+    if state == "succeeded":
+        return job.failures > 0
+    return state in BAD and final

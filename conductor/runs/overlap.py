@@ -1,0 +1,97 @@
+"""Making a run, and deciding its place beside the job's other live runs."""
+
+import zlib
+from dataclasses import dataclass, field
+
+from conductor.runs.keys import RunKey
+from conductor.runs.records import ACTIVE, BESIDE, IN_LINE, WAITING, Job, Origin, Run, State
+
+
+def new_run(job: Job, due_at: int, occurrence: int, origin: Origin, now: int, command: Job | None = None) -> Run:
+    """A first attempt that has no slot yet. A task takes its definition from its `command`."""
+    owner = command or job
+    options = owner.options
+    delay = zlib.crc32(b"jitter" + job.id.encode()) * options.jitter >> 32 if origin == "schedule" else 0
+    return Run(
+        job_id=job.id,
+        due_at=due_at,
+        occurrence=occurrence,
+        attempt=1,
+        origin=origin,
+        parent_id=job.parent_id,
+        definition_id=owner.definition_id,
+        queue=options.queue,
+        bucket=job.bucket,
+        state="queued",
+        created_at=now,
+        not_before=max(due_at + delay, now),
+        deadline=options.deadline,
+        last_attempt=1 + options.retries,
+    )
+
+
+def never_started(run: Run, state: State, cause: str, reason: str) -> Run:
+    run.state, run.cause, run.reason, run.finished_at = state, cause, reason, run.created_at
+    return run
+
+
+def let_go(run: Run, slot: str, held: bool = False) -> None:
+    run.slot, run.stage, run.offer_at = slot, "held" if held else "ready", run.not_before
+
+
+def must_be_let_in(run: Run) -> bool:
+    """Whether a run that could go must first wait for room under its task command's limit."""
+    return run.origin == "task"
+
+
+@dataclass(slots=True)
+class Slots:
+    """The live runs of one job that a new run has to reckon with."""
+
+    going: list[RunKey] = field(default_factory=list)
+    has_active: bool = False
+    waiting: RunKey | None = None
+    replaced: list[tuple[RunKey, RunKey]] = field(default_factory=list)  # (run to cancel, run that replaces it)
+
+    def add(self, key: RunKey, slot: str) -> None:
+        if slot == WAITING:
+            self.waiting = key
+        else:
+            self.going.append(key)
+            self.has_active |= slot == ACTIVE
+
+    def admit(self, run: Run, overlap: str) -> None:
+        """Apply the overlap policy to `run`."""
+        if overlap == "allow":
+            let_go(run, BESIDE + run.key.suffix)
+        elif not self.going:
+            self._activate(run)
+        elif overlap == "replace":
+            ahead = [*self.going, self.waiting] if self.waiting else self.going
+            self.replaced += [(key, run.key) for key in ahead]
+            # The waiting run keeps its slot until it is cancelled, which comes after the insert.
+            self.waiting, run.slot = run.key, IN_LINE + run.key.suffix
+            run.blocked_by = self.going[0].id
+        elif overlap == "queue" and self.waiting is None:
+            self.waiting, run.slot = run.key, WAITING
+            run.blocked_by = self.going[0].id
+        else:
+            run.blocked_by = self.going[0].id
+            reason = f"run {run.blocked_by} was still queued or running"
+            if overlap == "queue" and self.waiting:
+                reason += f", and run {self.waiting.id} was already waiting for it"
+            never_started(run, "skipped", "overlap", reason)
+
+    def line_up(self, run: Run, overlap: str) -> None:
+        """Let `run` go if it can, and otherwise keep it until those before it have ended."""
+        if self.is_free(overlap):
+            self._activate(run)
+        else:
+            run.slot = IN_LINE + run.key.suffix
+
+    def is_free(self, overlap: str) -> bool:
+        return not (self.has_active if overlap == "allow" else self.going)
+
+    def _activate(self, run: Run) -> None:
+        let_go(run, ACTIVE)
+        self.add(run.key, ACTIVE)

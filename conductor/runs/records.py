@@ -1,0 +1,144 @@
+"""Jobs and runs as they are stored. Each field is the column of the same name."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from conductor.definition import Options, load_options
+from conductor.runs.keys import RunKey
+
+State = Literal[
+    "queued", "running", "succeeded", "failed", "timed_out", "cancelled", "interrupted", "lost", "skipped", "missed"
+]
+STATES: tuple[State, ...] = get_args(State)
+LIVE: tuple[State, ...] = ("queued", "running")
+RETRIED: tuple[State, ...] = ("failed", "timed_out", "interrupted", "lost")
+BAD: tuple[State, ...] = (*RETRIED, "missed")
+
+Origin = Literal["schedule", "manual", "reboot", "task", "canary"]
+
+# Where a queued run is on its way to a worker. None while it waits behind another run, and once it is claimed.
+#   ready: may be claimed from `not_before` on;  offered: the same, and a message has been sent for it;
+#   held: a task's retry, which must be let in again under its command's limit.
+Stage = Literal["ready", "offered", "held"]
+
+# A run has a slot for exactly as long as it is live, and (job, slot) is unique. The names sort in this order.
+ACTIVE = "active"  # the one run of a job that may go
+BESIDE = "beside:"  # + suffix: a run that overlap=allow lets go beside others
+WAITING = "waiting"  # the one run that overlap=queue or replace keeps
+IN_LINE = "waiting:"  # + suffix: catch-up runs, repeats from a clock change and re-driven runs
+
+
+@dataclass(slots=True)
+class Job:
+    id: str
+    kind: Literal["cron", "command", "task", "canary"]  # a command is a `#@task` line; tasks are its children
+    bucket: int
+    created_at: int
+    parent_id: str = ""  # a task's command
+    name: str = ""  # empty for tasks and canaries, which keeps them out of the index that lists jobs
+    named: bool = False
+    file: str = ""
+    line: int = 0
+    fingerprint: str = ""
+    definition_id: str = ""  # empty for a task, which runs its command's current definition
+    options_json: str = "{}"  # a copy of the definition's, so that scheduling reads one table
+    schedule: str = ""
+    expression: str = ""
+    timezone: str = "UTC"
+    next_due_at: int | None = None
+    settled_until: int = 0  # every due time up to here has its row, even if the clock steps back
+    retired_at: int | None = None
+    paused_at: int | None = None
+    paused_until: int | None = None
+    paused_by: str | None = None
+    pause_note: str | None = None
+    last_state: State | None = None  # of the last run that succeeded or ended badly
+    last_success_run: str | None = None  # RunKey.suffix
+    last_success_at: int | None = None
+    last_failure_run: str | None = None
+    last_failure_at: int | None = None
+    failures: int = 0  # due times in a row that ended badly for good
+    skips: int = 0  # due times in a row skipped for overlap
+
+    @property
+    def options(self) -> Options:
+        return load_options(self.options_json)
+
+    @property
+    def last_success_id(self) -> str | None:
+        return self.last_success_run and f"{self.id}-{self.last_success_run}"
+
+    @property
+    def last_failure_id(self) -> str | None:
+        return self.last_failure_run and f"{self.id}-{self.last_failure_run}"
+
+    def is_paused(self, now: int) -> bool:
+        return self.paused_at is not None and (self.paused_until is None or now < self.paused_until)
+
+
+@dataclass(slots=True)
+class Run:
+    job_id: str
+    due_at: int
+    occurrence: int
+    attempt: int
+    origin: Origin
+    parent_id: str  # a task's command, which owns the definition
+    definition_id: str
+    queue: str
+    bucket: int
+    state: State
+    created_at: int
+    not_before: int  # when it became, or becomes, ready
+    deadline: int  # how long after that it may still start
+    last_attempt: int
+    slot: str | None = None
+    stage: Stage | None = None
+    offer_at: int | None = None  # when to send the next message for it
+    offers: int = 0
+    actor: str | None = None  # who triggered or re-drove it
+    cause: str | None = None  # one word for programs: overlap, paused, shadow, late, deadline, exit, signal...
+    reason: str | None = None  # the same in plain words
+    blocked_by: str | None = None  # a run id
+    due_count: int = 1  # a long gap is one row for the due times from `due_at` to `range_end`
+    range_end: int | None = None
+    finished_at: int | None = None
+    # The rest is written only after the insert.
+    token: str | None = None
+    worker: str | None = None
+    started_at: int | None = None
+    heartbeat_at: int | None = None
+    cancel_reason: str | None = None  # set when someone asks for a running run to be cancelled
+    ran_as: str | None = None
+    exit_code: int | None = None
+    exit_signal: int | None = None
+    notes: str | None = None  # one to a line
+    output_bytes: int = 0  # written by the command, kept or not
+    retried: bool = False  # the next attempt exists
+    dead: bool = False  # a dead letter
+
+    @property
+    def key(self) -> RunKey:
+        return RunKey(self.job_id, self.due_at, self.occurrence, self.attempt)
+
+    @property
+    def id(self) -> str:
+        return self.key.id
+
+    @property
+    def owner_id(self) -> str:
+        """The job that its definition is stored under."""
+        return self.parent_id or self.job_id
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """Due times from `start` up to but not including `end` are skipped."""
+
+    start: int
+    end: int | None
+    actor: str
+    note: str | None = None
+
+    def covers(self, instant: int) -> bool:
+        return self.start <= instant and (self.end is None or instant < self.end)

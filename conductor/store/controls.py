@@ -1,0 +1,44 @@
+"""Single values that concern the whole installation."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import bindparam, select
+
+from conductor.runs.records import Pause
+from conductor.store.database import reads, writes
+from conductor.store.tables.system import controls
+from conductor.store.transaction import Transaction
+
+_PAUSES = "pauses"
+_GET = select(controls.c.value).where(controls.c.name == bindparam("name"))
+
+
+@reads
+def get_control(tx: Transaction, name: str) -> Any:
+    """None if it was never set."""
+    return json.loads(tx.execute(_GET, {"name": name}).scalar() or "null")
+
+
+@writes
+def lock_control(tx: Transaction, name: str, initial: Any = None) -> Any:
+    """Its value, which is `initial` if it was never set. Nobody else can change it until the transaction ends."""
+    tx.insert_new(controls, [{"name": name, "value": json.dumps(initial)}])
+    return json.loads(tx.execute(_GET.with_for_update(), {"name": name}).scalar_one())
+
+
+def set_control(tx: Transaction, name: str, value: Any) -> None:
+    """Follows `lock_control`."""
+    tx.execute(controls.update().where(controls.c.name == name).values(value=json.dumps(value)))
+
+
+@reads
+def get_pauses(tx: Transaction, lock: bool = False) -> list[Pause]:
+    """The recent pauses of everything, oldest first. Ended ones still decide due times that are settled late."""
+    stored = lock_control(tx, _PAUSES) if lock else get_control(tx, _PAUSES)
+    return [Pause(item["start"], item["end"], item["actor"], item["note"]) for item in stored or []]
+
+
+def set_pauses(tx: Transaction, pauses: list[Pause]) -> None:
+    set_control(tx, _PAUSES, [asdict(pause) for pause in pauses[-10:]])

@@ -1,0 +1,1 @@
+"""Tables for alerts on their way out."""

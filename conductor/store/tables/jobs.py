@@ -1,0 +1,148 @@
+"""A job's tables. The job id leads every key, so that on Vitess all of a job lives on one shard.
+
+`conductor.runs.records` says what the columns of jobs and runs mean.
+"""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, SmallInteger, Text
+
+from conductor.store.tables.columns import BYTES, LONG_TEXT, code, key, required, table, words
+
+JOB_ID = code(16)
+DIGEST = code(32)
+RUN_SUFFIX = code(32)
+STATE = code(12)
+
+
+def _run_key() -> list[Column[Any]]:
+    return [key("job_id", JOB_ID), key("due_at", BigInteger), key("occurrence", Integer), key("attempt", Integer)]
+
+
+jobs = table(
+    "jobs",
+    key("id", JOB_ID),
+    required("kind", code(8)),
+    required("bucket", SmallInteger),
+    required("created_at", BigInteger),
+    required("parent_id", JOB_ID),
+    required("name", words(200)),
+    required("named", Boolean),
+    required("file", Text),
+    required("line", Integer),
+    required("fingerprint", DIGEST),
+    required("definition_id", DIGEST),
+    required("options_json", Text),
+    required("schedule", LONG_TEXT),
+    required("expression", LONG_TEXT),
+    required("timezone", words(100)),
+    Column("next_due_at", BigInteger),
+    required("settled_until", BigInteger),
+    Column("retired_at", BigInteger),
+    Column("paused_at", BigInteger),
+    Column("paused_until", BigInteger),
+    Column("paused_by", words(200)),
+    Column("pause_note", Text),
+    Column("last_state", STATE),
+    Column("last_success_run", RUN_SUFFIX),
+    Column("last_success_at", BigInteger),
+    Column("last_failure_run", RUN_SUFFIX),
+    Column("last_failure_at", BigInteger),
+    required("failures", Integer),
+    required("skips", Integer),
+    Column("payload", BYTES),  # a task's standard input
+    # Crontab jobs have the empty parent, so no number of tasks stands in their way.
+    Index("jobs_due", "parent_id", "next_due_at"),
+    Index("jobs_by_name", "name", "id"),
+)
+
+definitions = table(
+    "definitions",
+    key("job_id", JOB_ID),
+    key("id", DIGEST),  # of the body
+    required("body", LONG_TEXT),
+    required("created_at", BigInteger),
+)
+
+runs = table(
+    "runs",
+    *_run_key(),
+    required("origin", code(8)),
+    required("parent_id", JOB_ID),
+    required("definition_id", DIGEST),
+    required("queue", words(64)),
+    required("bucket", SmallInteger),
+    required("state", STATE),
+    required("created_at", BigInteger),
+    required("not_before", BigInteger),
+    required("deadline", BigInteger),
+    required("last_attempt", Integer),
+    Column("slot", code(40)),
+    Column("stage", code(8)),
+    Column("offer_at", BigInteger),
+    required("offers", Integer),
+    Column("actor", words(200)),
+    Column("cause", code(16)),
+    Column("reason", Text),
+    Column("blocked_by", code(50)),
+    required("due_count", BigInteger),
+    Column("range_end", BigInteger),
+    Column("finished_at", BigInteger),
+    Column("token", code(24)),
+    Column("worker", words(200)),
+    Column("started_at", BigInteger),
+    Column("heartbeat_at", BigInteger),
+    Column("cancel_reason", Text),
+    Column("ran_as", words(200)),
+    Column("exit_code", Integer),
+    Column("exit_signal", Integer),
+    Column("notes", Text),
+    Column("output_bytes", BigInteger, nullable=False, server_default="0"),
+    Column("retried", Boolean, nullable=False, server_default="0"),
+    Column("dead", Boolean, nullable=False, server_default="0"),
+    Index("runs_slot", "job_id", "slot", unique=True),
+    Index("runs_outbox", "stage", "queue", "offer_at"),
+    Index("runs_by_state", "state", "due_at"),
+    Index("runs_by_time", "due_at"),
+)
+
+output = table(
+    "output",
+    *_run_key(),
+    key("start_byte", BigInteger),  # counted over all that the command wrote, so a gap is what was left out
+    required("end_byte", BigInteger),
+    required("data", BYTES),
+)
+
+# Endings and skips that alerting has yet to look at. Written with the run, and deleted once handled.
+events = table(
+    "events",
+    *_run_key(),
+    key("state", STATE),
+    required("at", BigInteger),
+    required("news", Boolean),  # False if it is here only for its mail
+    required("mail", Boolean),  # cron would mail its output
+    required("streak", Integer),  # failures or skips in a row with this one; for a success, the failures it ends
+    Index("events_by_time", "at"),
+)
+
+# The run that a trigger's Idempotency-Key made.
+requests = table(
+    "requests",
+    key("job_id", JOB_ID),
+    key("id", DIGEST),
+    required("run", RUN_SUFFIX),
+    required("at", BigInteger),
+    Index("requests_by_time", "at"),
+)
+
+audit = table(
+    "audit",
+    key("job_id", JOB_ID),  # empty for what concerns no single job
+    key("at", BigInteger),
+    key("id", code(24)),
+    required("actor", words(200)),
+    required("action", code(24)),
+    required("detail", LONG_TEXT),  # a JSON object
+    Index("audit_by_time", "at"),
+)

@@ -1,0 +1,86 @@
+"""An open transaction, with the batched writes that make bursts fast."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, CursorResult, Executable, Insert, Table
+
+from conductor.clock import Clock
+from conductor.store.dialects.base import Dialect
+
+T = TypeVar("T")
+
+PAGE = 5000  # the most rows that any statement asks for; Vitess refuses more than 10,000
+_ROWS_PER_UPDATE = 128  # the server walks a CASE once for each row, so its cost grows with the square
+
+
+def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+class Transaction:
+    def __init__(self, connection: Connection, dialect: Dialect, clock: Clock) -> None:
+        self.connection = connection
+        self.dialect = dialect
+        self.now = clock.now
+
+    def execute(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> CursorResult[Any]:
+        return self.connection.execute(statement, parameters)
+
+    def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(table.insert(), rows)
+
+    def insert_new(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Rows whose key exists are passed over."""
+        if rows:
+            known = (type(self.dialect), table)
+            if known not in _INSERTS:
+                _INSERTS[known] = self.dialect.insert_new(table)
+            self.connection.execute(_INSERTS[known], rows)
+
+    def update_each(
+        self, table: Table, changes: Mapping[str, Mapping[str, Any]], where: Mapping[str, Any] | None = None
+    ) -> None:
+        """Give rows different values in few statements. `changes` is keyed by the table's first column."""
+        alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for key, values in changes.items():
+            if values:
+                alike[tuple(values)].append(key)
+        for columns, keys in alike.items():
+            for chunk in chunks(sorted(keys), _ROWS_PER_UPDATE):
+                self._update(table, columns, chunk, changes, where or {})
+
+    def _update(
+        self,
+        table: Table,
+        columns: Sequence[str],
+        keys: Sequence[str],
+        changes: Mapping[str, Mapping[str, Any]],
+        where: Mapping[str, Any],
+    ) -> None:
+        # Drivers never batch UPDATEs, and building this as an expression costs more than running it.
+        # Only our own column names go into the text.
+        mark = "?" if self.connection.dialect.paramstyle == "qmark" else "%s"
+        quote = self.connection.dialect.identifier_preparer.quote
+        first = quote(table.columns[0].name)
+        assignments: list[str] = []
+        parameters: list[Any] = []
+        for column in columns:
+            values = [changes[key][column] for key in keys]
+            name = quote(table.columns[column].name)
+            if values.count(values[0]) == len(values):
+                assignments.append(f"{name} = {mark}")
+                parameters.append(values[0])
+            else:
+                assignments.append(f"{name} = CASE {first}{f' WHEN {mark} THEN {mark}' * len(keys)} END")
+                parameters += [item for pair in zip(keys, values, strict=True) for item in pair]
+        conditions = [f"{first} IN ({', '.join([mark] * len(keys))})", *(f"{quote(name)} = {mark}" for name in where)]
+        self.connection.exec_driver_sql(
+            f"UPDATE {quote(table.name)} SET {', '.join(assignments)} WHERE {' AND '.join(conditions)}",
+            (*parameters, *keys, *where.values()),
+        )
+
+
+_INSERTS: dict[tuple[type[Dialect], Table], Insert] = {}
