@@ -92,6 +92,7 @@ class Child:
                 if self._stopped is None:
                     return self.advance(now)
                 if not group_is_alive(self._group):
+                    signal_group(self._group, signal.SIGKILL)  # one forked during the search could have been missed
                     return True
                 if now >= self._give_up_at:
                     self._notes += ("some of its processes could not be killed",)
