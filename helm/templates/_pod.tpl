@@ -1,0 +1,96 @@
+{{/*
+What the pods of our own image share. These take a dict of root, component, pool and settings (the component's values).
+*/}}
+
+{{- define "conductor.containerSecurity" -}}
+allowPrivilegeEscalation: false
+capabilities: {drop: [ALL]}
+{{- end }}
+
+{{- define "conductor.podLabels" -}}
+{{- merge (include "conductor.selector" . | fromYaml) (.settings.podLabels | default dict) | toYaml -}}
+{{- end }}
+
+{{- define "conductor.podSpec" -}}
+{{- $values := .root.Values -}}
+# Service links would set variables such as CONDUCTOR_DASHBOARD_PORT, which look like settings.
+enableServiceLinks: false
+securityContext: {{ mergeOverwrite (deepCopy $values.podSecurityContext) (.settings.podSecurityContext | default dict) | toJson }}
+imagePullSecrets: {{ toJson $values.imagePullSecrets }}
+{{- range $key, $value := pick .settings "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- if $value }}
+{{ $key }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+topologySpreadConstraints:
+  - topologyKey: kubernetes.io/hostname
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    # Count only pods of the same revision, or those being replaced would skew a rolling update.
+    matchLabelKeys: [pod-template-hash]
+    labelSelector:
+      matchLabels:
+        {{- include "conductor.selector" . | nindent 8 }}
+volumes:
+  {{- range concat (.volumes | default list) $values.extraVolumes }}
+  - {{ toJson . }}
+  {{- end }}
+  {{- if ne .component "worker" }}
+  - {name: tmp, emptyDir: {}}
+  {{- end }}
+{{- end }}
+
+{{/* Only a worker's root is writable: its jobs expect that. */}}
+{{- define "conductor.container" -}}
+{{- $values := .root.Values -}}
+{{- $image := mergeOverwrite (deepCopy $values.image) (.settings.image | default dict) -}}
+{{- $security := include "conductor.containerSecurity" . | fromYaml -}}
+{{- $_ := set $security "readOnlyRootFilesystem" (ne .component "worker") -}}
+image: "{{ $image.repository }}:{{ include "conductor.text" ($image.tag | default .root.Chart.AppVersion) }}"
+imagePullPolicy: {{ $image.pullPolicy }}
+# Spelt out, since a pool's image may have an entry point of its own.
+command: [tini, --, conductor]
+securityContext: {{ mergeOverwrite $security (.settings.securityContext | default dict) | toJson }}
+resources: {{ toJson .settings.resources }}
+{{- with .settings.envFrom }}
+envFrom: {{ toJson . }}
+{{- end }}
+volumeMounts:
+  {{- range concat (.mounts | default list) $values.extraVolumeMounts }}
+  - {{ toJson . }}
+  {{- end }}
+  {{- if ne .component "worker" }}
+  - {name: tmp, mountPath: /tmp}
+  {{- end }}
+{{- end }}
+
+{{/* /healthz fails only when the process itself is stuck. /readyz also needs the database. Takes the port. */}}
+{{- define "conductor.probes" -}}
+ports:
+  - {name: http, containerPort: {{ . }}}
+startupProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 1
+  timeoutSeconds: 5
+  failureThreshold: 300
+livenessProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 10
+  timeoutSeconds: 5
+  failureThreshold: 6
+readinessProbe:
+  httpGet: {path: /readyz, port: http}
+  periodSeconds: 2
+  timeoutSeconds: 5
+  failureThreshold: 5
+{{- end }}
+
+{{/* All new pods start at once, and no old one stops before a new one is ready. */}}
+{{- define "conductor.rollout" -}}
+strategy:
+  type: RollingUpdate
+  rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}
+selector:
+  matchLabels:
+    {{- include "conductor.selector" . | nindent 4 }}
+{{- end }}

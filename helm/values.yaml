@@ -1,0 +1,247 @@
+# -- What to run ---------------------------------------------------------------------------------------------------
+
+# Crontab files, as relative path: text. From the command line: --set-file crontabs.billing=./billing
+# Files named *.cron.d, and those in a folder named cron.d, have a user column.
+crontabs: {}
+#  billing: |
+#    30 2 * * * /opt/billing/close-day
+
+# The same for files that are not UTF-8, as relative path: base64.
+crontabsBase64: {}
+
+# Instead of those two: the name of your own ConfigMap, with one crontab in each key.
+existingConfigMap: ""
+
+# The zone the crontabs were written for, such as Europe/Berlin or UTC. Required with any crontab.
+# Jobs also get it as TZ, so that `date` prints what it did on the old machine.
+timezone: ""
+
+# "user" or "system" (with a user column) for all files. Empty: decided file by file.
+format: ""
+
+# Options for every job, such as {timeout: 2h, retries: 1}. A crontab's own options win.
+defaults: {}
+
+# Record runs, but start no command and send no alert.
+shadow: false
+
+# -- Image ---------------------------------------------------------------------------------------------------------
+
+image:
+  # Build it from the Dockerfile and push it to a registry that your cluster can read.
+  repository: cron-conductor
+  # Empty: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# For all pods, such as [{name: registry-login}].
+imagePullSecrets: []
+
+# -- Database and broker -------------------------------------------------------------------------------------------
+
+database:
+  # A Secret with a mysql:// or postgresql:// URL. Empty: the bundled MySQL.
+  existingSecret: ""
+  existingSecretKey: url
+
+broker:
+  # Workers take runs straight from the database, and there is no Redis.
+  useDatabase: false
+  # A Secret with the URL of your own broker. Empty: the bundled Redis.
+  existingSecret: ""
+  existingSecretKey: url
+
+passwords:
+  # A Secret with the keys dashboard-password and, for the bundled servers, mysql-password, mysql-root-password and
+  # redis-password (letters and digits only). Empty: generated at the first install, and kept.
+  # Set it if the chart is rendered with `helm template` or Argo CD, which would generate new ones each time.
+  existingSecret: ""
+
+# The bundled MySQL: one pod and no backups.
+mysql:
+  image: mysql:8.4
+  # Kubernetes allows neither to change after the first install. An empty class is the cluster's default.
+  storage: 8Gi
+  storageClass: ""
+  resources:
+    requests: {cpu: 100m, memory: 512Mi}
+  nodeSelector: {}
+  tolerations: []
+
+# The bundled Redis. It holds only run ids, which the scheduler sends again if they are lost.
+redis:
+  image: redis:7.4
+  storage: 1Gi
+  storageClass: ""
+  resources:
+    requests: {cpu: 25m, memory: 64Mi}
+  nodeSelector: {}
+  tolerations: []
+
+# -- Scheduler -----------------------------------------------------------------------------------------------------
+
+# How many leaders share the jobs, each under its own Lease.
+partitions: 1
+
+scheduler:
+  # One leads, and the others stand by. They are spread over nodes where there are several.
+  replicas: 2
+  # How long runs and their output are kept.
+  retention: 30d
+  # How long a worker may be silent before its runs are lost.
+  lostAfter: 60s
+  # Bring the schema up to date at start. If false, run `conductor db upgrade` yourself.
+  migrate: true
+  # More CONDUCTOR_* settings, as name: value, or name: {secretKeyRef: ...}. envFrom is as in a container.
+  env: {}
+  envFrom: []
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+  # These go into the pod as they are.
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+alerts:
+  # A Secret with any of the keys alert-url (Apprise URLs), smtp-url (for MAILTO) and ping-url (an outside monitor).
+  existingSecret: ""
+
+# -- Workers -------------------------------------------------------------------------------------------------------
+
+# One Deployment for each pool. A pool takes any key of workerDefaults: maps are merged, and lists replaced.
+workers:
+  default: {}
+#  reports:
+#    image: {repository: registry.example.com/reports, tag: "41"}
+#    concurrency: 4
+#    envFrom: [{secretRef: {name: warehouse}}]
+
+workerDefaults:
+  # The queues that the pool serves. Empty: the one with the pool's name.
+  queues: []
+  replicas: 2
+  # Runs at once, in each pod.
+  concurrency: 128
+  # How long running jobs get to finish when a pod is replaced. After that they are recorded as interrupted.
+  drainTimeoutSeconds: 3600
+  # Keys given here replace those of the top-level image.
+  image: {}
+  # Variables for the jobs, as name: value, or name: {secretKeyRef: ...}. envFrom is as in a container.
+  env: {}
+  envFrom: []
+  # Which of the pod's variables jobs get. Never CONDUCTOR_*, which hold our own credentials.
+  passEnv: ["*"]
+  # Volumes for the jobs, as in a pod and a container.
+  volumes: []
+  volumeMounts: []
+  # Your own account, such as one bound to a cloud role. Empty: the chart's, which may do nothing.
+  serviceAccountName: ""
+  # Set it only for jobs that call the Kubernetes API.
+  automountServiceAccountToken: false
+  # Jobs run inside these. There is no memory limit by default, since reaching one can end every job in the pod.
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+  # Merged over the top-level podSecurityContext, and over the container's restricted defaults.
+  podSecurityContext: {}
+  securityContext: {}
+  autoscaling:
+    # Replaces `replicas` with a HorizontalPodAutoscaler.
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 10
+    # As in autoscaling/v2.
+    metrics:
+      - type: Resource
+        resource: {name: cpu, target: {type: Utilization, averageUtilization: 80}}
+  # These go into the pod as they are.
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# -- Dashboard -----------------------------------------------------------------------------------------------------
+
+dashboard:
+  replicas: 1
+  # The address people use, for links in alerts. Empty: that of the Ingress, if there is one.
+  publicUrl: ""
+  # How many proxies stand in front, not counting the chart's own Ingress.
+  trustedProxies: 0
+  service:
+    type: ClusterIP
+    port: 80
+    annotations: {}
+  # More CONDUCTOR_* settings, such as CONDUCTOR_VIEWER_PASSWORD and CONDUCTOR_OIDC_*. As for the scheduler.
+  env: {}
+  envFrom: []
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  # These go into the pod as they are.
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+ingress:
+  enabled: false
+  className: ""
+  # Required when enabled.
+  host: ""
+  # A Secret with the certificate. Empty: plain HTTP.
+  tlsSecret: ""
+  annotations: {}
+
+# -- Everything else -----------------------------------------------------------------------------------------------
+
+# The start of every resource's name. Empty: the release's name, with "-conductor" added unless it has that word.
+fullnameOverride: ""
+
+# "json" or "text".
+logFormat: json
+
+# For the scheduler, workers and dashboard. With these, the chart fits the restricted Pod Security level.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+
+# Volumes for the scheduler, workers and dashboard alike, such as the database's CA certificate.
+extraVolumes: []
+extraVolumeMounts: []
+
+podDisruptionBudget:
+  # A node drain then takes one scheduler, one dashboard and one worker of each pool at a time.
+  enabled: true
+
+networkPolicy:
+  # Limits connections to this release's pods. Outgoing ones stay free, since jobs may need anything.
+  enabled: false
+  # Who may reach the dashboard, as NetworkPolicy peers. Empty: anyone.
+  dashboardFrom: []
+  # Who may read /metrics. Empty: anyone.
+  metricsFrom: []
+
+serviceMonitor:
+  # Needs the Prometheus Operator, as does prometheusRule. Use labels that your Prometheus selects.
+  enabled: false
+  interval: 30s
+  labels: {}
+
+prometheusRule:
+  enabled: false
+  labels: {}
+
+grafanaDashboard:
+  # A ConfigMap for Grafana's sidecar to pick up.
+  enabled: false
+  labels: {grafana_dashboard: "1"}
