@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Tests at once. Most wait rather than compute; those that share a database of yours must take turns.
 JOBS ?= $(if $(CONDUCTOR_TEST_DATABASE),0,3)
 
-.PHONY: help run test lint test-servers constraints
+.PHONY: test-cluster help run test lint test-servers constraints
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s%s\n", $$1, $$2}'
@@ -18,6 +18,10 @@ run: $(VENV)/.run-installed ## Run crontabs/ and serve the status page; ARGS are
 
 test: $(VENV)/.dev-installed ## Run the tests; ARGS go to pytest
 	$(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS)
+
+test-cluster: $(VENV)/.dev-installed ## Build the image and test the chart with running pods; needs root
+	tests/kubernetes/local-cluster install
+	$(BIN)/python -m pytest -m cluster -x -v tests/kubernetes $(ARGS)
 
 lint: $(VENV)/.dev-installed ## Check style and types
 	$(BIN)/ruff check .

@@ -68,4 +68,7 @@ if [ -n "$packages" ]; then
   "$conda" "$action" -y -q -p "$prefix" -c conda-forge $packages
 fi
 
+# The tests' own Kubernetes runs only as root, and only with cgroup v1.
+if [ "$(id -u)" = 0 ] && [ -d /sys/fs/cgroup/memory ]; then "$(dirname "$0")/../kubernetes/local-cluster" install; fi
+
 echo "Every program that the tests use is installed."
