@@ -1,5 +1,9 @@
 """Flags that several commands share. Every setting is also a CONDUCTOR_* variable."""
 
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -21,6 +25,29 @@ def duration(text: str) -> int:
         return parse_duration(text)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets a command take a dataclass whose fields are flags, so that `up` can share them with the other services."""
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if dataclasses.is_dataclass(p.annotation)}
+    flat = [
+        flag.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for p in parameters
+        for flag in (inspect.signature(groups[p.name]).parameters.values() if p.name in groups else [p])
+    ]
+
+    @functools.wraps(command)
+    def run(**flags: Any) -> None:
+        built = {
+            name: group(**{field.name: flags.pop(field.name) for field in dataclasses.fields(group)})
+            for name, group in groups.items()
+        }
+        command(**flags, **built)
+
+    run.__annotations__ = {flag.name: flag.annotation for flag in flat}
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    return run
 
 
 DatabaseFlag = Annotated[str, setting("--database", "A sqlite://, mysql:// or postgresql:// URL.", metavar="URL")]

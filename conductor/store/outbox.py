@@ -62,4 +62,5 @@ def mark_offered(tx: Transaction, stage: Stage, offers: Mapping[RunKey, int]) ->
 @writes
 def withdraw_offers(tx: Transaction, keys: Iterable[RunKey]) -> None:
     """After a move away from a broker, so that workers find these runs in the table."""
-    update_runs(tx, dict.fromkeys(keys, {"stage": "ready", "offer_at": tx.now()}), stage="offered")
+    ready = {"stage": "ready", "offer_at": tx.now()}
+    update_runs(tx, dict.fromkeys(keys, ready), stage="offered")
