@@ -8,6 +8,7 @@ import pytest
 
 from conductor.crontab.model import ReadSettings, SourceFile
 from conductor.crontab.parser import parse
+from jobqueue.execution.accounts import account_for
 from tests.support.commands import Commands
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "corpus/commands.jsonl").read_text().splitlines()]
@@ -39,7 +40,9 @@ def commands():
     with pytest.MonkeyPatch.context() as patch:
         for name in ("DAEMON_ONLY", "LANG", "USER"):
             patch.setenv(name, "leaked")
-        with Commands() as commands:
+        # Lend a home to an account that has none, such as nobody.
+        patch.setenv("HOME", "/usr")
+        with Commands(pass_env=[] if Path(account_for(None).home).is_dir() else ["HOME"]) as commands:
             yield commands
 
 

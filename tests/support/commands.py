@@ -24,7 +24,8 @@ class Commands:
         self.supervisor = Supervisor(self.exited.append, **settings)
 
     def start(self, definition, stdin=None, variables=None):
-        definition = define(definition) if isinstance(definition, str) else definition
+        """A bare command gets a home that exists, which the account running the tests may lack."""
+        definition = define(definition, environment={"HOME": "/"}) if isinstance(definition, str) else definition
         self.started.append(self.supervisor.start(uuid.uuid4().hex, definition, variables or {}, stdin))
         return self.started[-1]
 
