@@ -14,6 +14,8 @@ class _NoConfigModule(BaseLoader):  # type: ignore[misc]
 
 
 class _App(Celery):  # type: ignore[misc]
+    backend_cls = "disabled"  # as a setting, it would lose to CELERY_RESULT_BACKEND
+
     def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
         # Celery inspects this while it builds a worker, and would take it from CELERY_BROKER_URL.
         # It is never opened: real connections are Links.
@@ -26,7 +28,7 @@ def make_app() -> Any:
     # These libraries log a traceback for each try, and whole messages. We report each failure ourselves, once.
     for library in ("celery", "kombu", "amqp"):
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
-    app = _App("conductor", loader=_NoConfigModule, backend="disabled", fixups=[], set_as_current=False)
+    app = _App("conductor", loader=_NoConfigModule, fixups=[], set_as_current=False)
     app.conf.update(
         accept_content=["json"],
         task_acks_late=True,

@@ -25,6 +25,9 @@ class _OneConnection(CeleryConsumer):  # type: ignore[misc]
     def start(self) -> None:
         self.blueprint.start(self)
 
+    def on_invalid_task(self, body: Any, message: Any, error: Exception) -> None:
+        raise error
+
 
 class CeleryWorker:
     def __init__(self, queues: Sequence[str], handle: Callable[[str, list[str]], None]) -> None:

@@ -1,8 +1,10 @@
 """Opens links to the broker that a URL names, and words their failures."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
+from conductor.redaction import redact
 from jobqueue.transport.link import TIMEOUT, Link
 from jobqueue.transport.urls import BrokerUrl
 
@@ -28,8 +30,8 @@ def describe(error: Exception, url: BrokerUrl) -> str:
     """One line, with no password even if the server or a library repeated it."""
     if isinstance(error, TimeoutError):
         return f"no answer within {TIMEOUT:g} s"
-    text = str(error) or type(error).__name__
+    text = redact(str(error)) or type(error).__name__
     for password in (url.login.password, url.sentinel_login.password):
         if password:
-            text = text.replace(password, "***")
+            text = re.sub(rf"(?<!\w){re.escape(password)}(?!\w)", "***", text)
     return " ".join(text.split())[:500]

@@ -102,7 +102,10 @@ class Consumer:
                 link.check_consuming(self._queues)
             self._breaker.succeeded()
         for message in inbox:
-            link.give_back(message)
+            try:
+                link.give_back(message)
+            except Exception:  # the broker has gone, so nobody else can have it
+                self._process(message, execute)
 
     def _process(self, message: Any, execute: Execute) -> None:
         try:

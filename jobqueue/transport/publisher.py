@@ -33,6 +33,7 @@ class Publisher:
         self._link: Link | None = None
         self._producer: Any = None
         self._declared: set[str] = set()
+        self._refuses_messages = False
 
     def publish(self, queue: str, run_ids: Sequence[str]) -> None:
         def send(link: Link) -> None:
@@ -41,7 +42,7 @@ class Publisher:
                 self._declared.add(queue)
             messages.send(self._app, self._producer, queue, run_ids)
 
-        self._call(send)
+        self._call(send, sending=True)
 
     def depth(self, queue: str) -> int:
         return self._call(lambda link: link.declare(queue))
@@ -57,7 +58,7 @@ class Publisher:
             if link:
                 link.close()
 
-    def _call(self, action: Callable[[Link], T]) -> T:
+    def _call(self, action: Callable[[Link], T], sending: bool = False) -> T:
         # While the breaker is open one caller tries the broker, and the others do not queue up behind it.
         if not self._lock.acquire(timeout=0 if self._breaker.cause else LONGEST_TURN):
             raise self._unavailable()
@@ -67,10 +68,13 @@ class Publisher:
             try:
                 result = self._on_live_link(action)
             except Exception as error:  # the clients share no base class, and raise built-in errors too
+                self._refuses_messages = sending and self._link is not None
                 self._abandon()
                 self._breaker.failed(describe(error, self._url))
                 raise self._unavailable() from None
-            self._breaker.succeeded()
+            # A full broker still answers questions. Only a message shows that it has recovered.
+            if sending or not self._refuses_messages:
+                self._breaker.succeeded()
             return result
         finally:
             self._lock.release()

@@ -8,10 +8,9 @@ from typing import Any
 
 from kombu.transport import redis as kombu_redis
 from kombu.transport import virtual
-from redis import RedisError
+from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
-from redis.sentinel import Sentinel
 
 from jobqueue.transport.link import TIMEOUT, Link
 from jobqueue.transport.messages import log_dropped
@@ -35,6 +34,10 @@ class _Channel(kombu_redis.Channel):  # type: ignore[misc]
     def conn_or_acquire(self, client: Any = None) -> Iterator[Any]:
         """Kombu builds a client for each command, to keep clear of a pending BRPOP. We never leave one pending."""
         yield client or self.client
+
+    def _size(self, queue: str) -> int:
+        """Kombu counts inside a transaction, which a full Redis refuses."""
+        return int(self.client.llen(queue))
 
 
 class _Transport(kombu_redis.Transport):  # type: ignore[misc]
@@ -87,7 +90,7 @@ class Sentinels:
 
     def __init__(self, url: BrokerUrl) -> None:
         self._master = url.master
-        options = {
+        options: dict[str, Any] = {
             "username": url.sentinel_login.username,
             "password": url.sentinel_login.password,
             "socket_timeout": SENTINEL_TIMEOUT,
@@ -96,15 +99,28 @@ class Sentinels:
             "ssl": url.tls is not None,
             **_tls_options(url.tls),
         }
-        self._client: Any = Sentinel(url.hosts, sentinel_kwargs=options)  # type: ignore[no-untyped-call]
+        # Not redis-py's Sentinel class, whose errors bury the cause under each connection's settings.
+        self._clients: list[tuple[str, Any]] = [
+            (f"{host}:{port}", Redis(host, port, **options)) for host, port in url.hosts
+        ]
 
     def master(self) -> tuple[str, int]:
-        host, port = self._client.discover_master(self._master)
-        return host, port
+        causes = []
+        for index, (name, client) in enumerate(self._clients):
+            try:
+                address = client.execute_command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._master)
+            except (RedisError, OSError) as error:
+                causes.append(f"{name}: {error}")
+                continue
+            if address:
+                self._clients.insert(0, self._clients.pop(index))
+                return address[0].decode(), int(address[1])
+            causes.append(f"{name}: it watches no master of that name")
+        raise ConnectionError(f"no sentinel named the master ({'; '.join(causes)})")
 
     def disconnect(self) -> None:
-        for sentinel in self._client.sentinels:
-            sentinel.connection_pool.disconnect()
+        for _, client in self._clients:
+            client.connection_pool.disconnect()
 
 
 class SentinelLink(RedisLink):
@@ -120,7 +136,7 @@ class SentinelLink(RedisLink):
             return
         try:
             master = self._sentinels.master()
-        except RedisError:
+        except ConnectionError:
             self._next_check = time.monotonic() + MASTER_CHECK_PAUSE
             return
         if master != self._address:

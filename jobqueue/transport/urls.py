@@ -20,8 +20,8 @@ _EXAMPLES = {
 }
 _CHOICES = "use redis://, rediss://, sentinel://, amqp://, amqps://, memory:// or the word database"
 _NO_KAFKA = (
-    "Kafka cannot be the broker: Celery's Kafka transport is experimental, gives all of a queue's messages to one "
-    "worker however many are running, and does not count waiting messages reliably"
+    "Kafka cannot be the broker: Celery's Kafka transport cannot count waiting messages, has no timeout on "
+    "publishing, and shares work by partition, so a run would wait behind a full worker while another is free"
 )
 _REFUSED = {
     "kafka": _NO_KAFKA,
