@@ -34,6 +34,7 @@ _SCRIPT = re.compile(r"(python|php|ruby|perl)[0-9][0-9.]*|.*\.(sh|py|pl|php|rb|j
 _SPOOL = re.compile(r"(?:^|/)spool/(?:cron/)?crontabs/([^/]+)\Z|^/var/spool/cron/([^/]+)\Z")
 _ARGUMENT = ("-", "&&", "|", ";")
 _COMMAND_START = re.compile(r"[\[({]|[.~]{0,2}/|\$\{?\w+\}?/|\w+=|test\s")
+_ENOUGH_JOBS = 1000
 _FLAG = "--format system, or the line '# conductor-defaults: format=system'"
 
 
@@ -79,6 +80,8 @@ def guess_format(location: str, rests: Iterable[str]) -> tuple[Format, Remark | 
     jobs = sure = likely = possible = 0
     example = ""
     for rest in rests:
+        if jobs >= _ENOUGH_JOBS and sure + possible < jobs:
+            break  # it is user format, and only a warning could still come of the rest
         jobs += 1
         user, command = split_user(rest)
         if not command or command.startswith(_ARGUMENT) or _is_program(user):

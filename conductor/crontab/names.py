@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from conductor.crontab.accounts import words
 from conductor.crontab.command import input_starts_at, is_cut_short
@@ -14,9 +15,8 @@ _LONGEST_LABEL = 120
 _LONGEST_SCHEDULE = 60
 
 _SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
-_TOKEN = re.compile(
-    rf"""\#.*|[0-9&]?[<>]++&?|[;&|()]++|(?:[^\s'"\\;&|()<>$`]++|'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|{_SUBSTITUTION}|\$)++"""
-)
+_WORD = rf"""(?:[^\s'"\\;&|()<>$`]++|'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|{_SUBSTITUTION}|\$)++"""
+_TOKEN = re.compile(rf"\s*+(?:(?!#|[0-9][<>])({_WORD})|([0-9&]?[<>]++&?|[;&|()]++)|#.*|.|\Z)")
 _QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:.-]*")
@@ -45,36 +45,37 @@ _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
     **dict.fromkeys(words("chrt taskset setlock gosu su-exec envdir"), (words(""), 1)),
 }
 _RUNNERS = {"bundle": "exec", "uv": "run", "poetry": "run", "pipenv": "run", "pdm": "run", "rbenv": "exec"}
-_SHELLS = words("sh bash dash zsh ksh ash su runuser flock")
+# Programs that take `-c SCRIPT`, and how many operands may come before it.
+_SHELLS = {**dict.fromkeys(words("sh bash dash zsh ksh ash"), 0), "su": 1, "runuser": 1, "flock": 1}
+_SHELL_FLAGS = words("-o -s -w -E --wait --timeout")  # those that take a value
+_SCRIPT_FLAG = re.compile(r"-[a-z]*c|--command")
 _INTERPRETER_FLAGS = words("-d -c -W -X -I -cp -classpath -o")
 _NAMED_BY_TARGET = words("run-parts curl wget")
 
 
 def _unquote(word: str) -> str:
-    if "'" in word or '"' in word or "\\" in word:
-        return _QUOTING.sub(lambda match: match[1] or match[2] or match[3] or "", word)
-    return word
+    return _QUOTING.sub(lambda match: match[1] or match[2] or match[3] or "", word)
 
 
-def _simple_commands(text: str) -> list[list[str]]:
-    """The words of each command that does not read from a pipe, without redirections."""
-    commands: list[list[str]] = [[]]
-    current = commands[0]
-    redirected = False
-    for token in _TOKEN.findall(text):
-        if token[0] == "#":
-            break
-        if token[-1] in "<>" or token.endswith((">&", "<&")):
-            redirected = True
-        elif token[0] in ";&|()":
-            current = []
-            if token != "|" or (commands[-1] and commands[-1][0] in ("echo", "printf", "yes")):
-                commands.append(current)
-        elif redirected:
+def _simple_commands(text: str) -> Iterator[list[str]]:
+    """The words of each command, without redirections. One that only filters another's output is left out."""
+    quoted = "'" in text or '"' in text or "\\" in text
+    command: list[str] = []
+    is_filter = redirected = False
+    for word, operator in _TOKEN.findall(text):
+        if word:
+            if not redirected:
+                command.append(_unquote(word) if quoted else word)
             redirected = False
+        elif "<" in operator or ">" in operator:
+            redirected = True
         else:
-            current.append(_unquote(token))
-    return commands
+            if not is_filter:
+                yield command
+            is_filter = operator == "|" and command[:1] not in (["echo"], ["printf"], ["yes"])
+            command = []
+    if not is_filter:
+        yield command
 
 
 def _past_flags(command: list[str], valued: frozenset[str]) -> list[str]:
@@ -90,15 +91,19 @@ def _unwrap(command: list[str], depth: int) -> list[str]:
         if not command:
             break
         first, program = command[0], command[0].rpartition("/")[2]
+        if first in _PRELUDES:
+            break
         if first in _KEYWORDS or ("=" in first and _ASSIGNMENT.match(first)):
             command = command[1:]
-        elif program in _SHELLS and (script := _inline_script(command)) is not None:
+        elif program in _SHELLS and (script := _inline_script(program, command)) is not None:
             return _main_command(script, depth + 1) if depth < 3 else [program]
         elif program == "command" and "-v" in command:
             return ["which"]
         elif program in _WRAPPERS:
             valued, operands = _WRAPPERS[program]
-            command = _past_flags(command, valued)[operands:] or [program + " "]
+            if not (rest := _past_flags(command, valued)[operands:]):
+                break
+            command = rest
         elif program in _RUNNERS and command[1:2] == [_RUNNERS[program]]:
             command = _past_flags(command[1:], frozenset())
         elif _INTERPRETER.fullmatch(program):
@@ -113,13 +118,13 @@ def _unwrap(command: list[str], depth: int) -> list[str]:
     return command
 
 
-def _inline_script(command: list[str]) -> str | None:
-    for index, word in enumerate(command[1:-1], 1):
-        if word[:1] == "-" and (word == "--command" or (word[-1] == "c" and word[1] != "-")):
-            return command[index + 1]
-        if word[:1] != "-" and not command[0].endswith(("su", "runuser")) and (index > 4 or "flock" not in command[0]):
-            break
-        if word[:1] != "-" and index > 1 and "flock" in command[0] and "/" in command[index - 1]:
+def _inline_script(program: str, command: list[str]) -> str | None:
+    """The SCRIPT of `sh -c SCRIPT`, `su USER -c SCRIPT` or `flock FILE -c SCRIPT`."""
+    operands = 0
+    for flag, word, following in zip(command, command[1:], command[2:], strict=False):
+        if _SCRIPT_FLAG.fullmatch(word):
+            return following
+        if not word.startswith("-") and flag not in _SHELL_FLAGS and (operands := operands + 1) > _SHELLS[program]:
             break
     return None
 
@@ -142,10 +147,15 @@ def _short(word: str) -> str:
     return (word.rstrip("/").rpartition("/")[2] or word)[:_LONGEST_WORD].strip()
 
 
-def _arguments(command: list[str]) -> list[str]:
-    """The arguments that may be part of a name: no password, and no variable's value."""
-    shown = (word for word in command[1:] if MASK not in word and not _ASSIGNMENT.match(word) and "`" not in word)
-    return [short for word in shown if "$(" not in word and (short := _short(word))]
+@lru_cache(maxsize=1024)
+def _shown(argument: str) -> str:
+    """Empty for what may not be in a name: a password, a variable's value, a command's output."""
+    hidden = MASK in argument or "`" in argument or "$(" in argument or _ASSIGNMENT.match(argument)
+    return "" if hidden else _short(argument)
+
+
+def _arguments(arguments: Iterable[str]) -> list[str]:
+    return list(filter(None, map(_shown, arguments)))
 
 
 def _label(command: list[str]) -> list[str]:
@@ -155,7 +165,7 @@ def _label(command: list[str]) -> list[str]:
     label = [_short(command[0]) or "job"]
     if label[0] in _NAMED_BY_TARGET:
         targets = [word for word in command[1:] if "://" in word or label[0] == "run-parts"]
-        return label + _arguments(["", *(word for word in targets if not word.startswith("-"))])[:1]
+        return label + _arguments(word for word in targets if not word.startswith("-"))[:1]
     for word in command[1:3]:
         if len(word) > _LONGEST_WORD or not _SUBCOMMAND.fullmatch(word):
             break
@@ -165,7 +175,7 @@ def _label(command: list[str]) -> list[str]:
 
 def _distinguish(label: list[str], commands: list[list[str]]) -> list[str]:
     """Names for commands with one label, each with the first arguments that not all the others have."""
-    arguments = [_arguments(command) for command in commands]
+    arguments = [_arguments(command[1:]) for command in commands]
     shared = set(label).union(set(arguments[0]).intersection(*arguments[1:]))
     extras = [[word for word in own if word not in shared] for own in arguments]
     names = [""] * len(commands)
@@ -176,6 +186,8 @@ def _distinguish(label: list[str], commands: list[list[str]]) -> list[str]:
             enough = counts[tuple(extra[:length])] == 1 and not (extra[length:] and len(extra[length - 1]) == 2)
             if not names[index] and (enough or length == 4):
                 names[index] = " ".join(label + extra[:length])
+        if all(names):
+            break
     return names
 
 

@@ -40,11 +40,20 @@ _HINTS = ("pass", "pw", "secret", "token", "credential", "key", "auth", "sig")
 
 
 def _flag(tools: str, flag: str, value: str = _VALUE) -> tuple[tuple[str, ...], str]:
-    return tuple(tools.split()), rf"(\b(?:{tools.replace(' ', '|')})[\w-]{{0,20}}+[^;|]{{0,500}}?\s{flag}){value}"
+    return tuple(
+        tools.split()
+    ), rf"(\b(?:{tools.replace(' ', '|')})[\w-]{{0,20}}+(?:(?!&&)[^;|]){{0,500}}?\s{flag}){value}"
 
 
 # A pattern is tried only if the text has one of its hints, which spares most commands all of them.
 _PASSWORDS = (
+    _flag("mysql mariadb mydumper xtrabackup innobackupex 7z", "-p"),
+    _flag("sshpass mongo login", r"-p\s*+"),
+    _flag("redis-cli valkey-cli", r"-a\s++"),
+    _flag("ldap", r"-w\s*+"),
+    _flag("zip unzip sqlcmd ipmitool mosquitto_", r"-P\s*+"),
+    _flag("curl lftp", rf"""{_USER_FLAG}[^\s:,'"]{{0,200}}+[:,]"""),
+    _flag("curl lftp", rf"""{_USER_FLAG}['"][^:,'"]{{0,200}}+[:,]""", r"""(?!\$)[^'"]++"""),
     (("://",), r"""(://[^\s/:'"]{0,200}+:)(?!\$[A-Za-z_{(])[^\s/]{1,500}(?=@)"""),
     (("://",), r"(://)[\w-]{20,500}+(?=@)"),
     (("://",), r"(hooks\.slack\.com/services/|/api/webhooks/|api\.telegram\.org/bot)[\w/:-]++"),
@@ -58,13 +67,6 @@ _PASSWORDS = (
     (_HINTS, rf"(?i)({_SECRET}=)(?!\*\*\*){_VALUE}"),
     (_HINTS, rf"(?i)(\s-[\w-]{{0,40}}?{_SECRET}\s++)(?![-/]){_VALUE}"),
     (_HINTS, r"""(\s-pass(?:in|out)\s++['"]?pass:)[^\s'"]++"""),
-    _flag("mysql mariadb mydumper xtrabackup innobackupex 7z", "-p"),
-    _flag("sshpass mongo login", r"-p\s*+"),
-    _flag("redis-cli valkey-cli", r"-a\s++"),
-    _flag("ldap", r"-w\s*+"),
-    _flag("zip unzip sqlcmd ipmitool mosquitto_", r"-P\s*+"),
-    _flag("curl lftp", rf"""{_USER_FLAG}[^\s:,'"]{{0,200}}+[:,]"""),
-    _flag("curl lftp", rf"""{_USER_FLAG}['"][^:,'"]{{0,200}}+[:,]""", r"""(?!\$)[^'"]++"""),
 )
 _ANY_HINT = re.compile("|".join(sorted({hint for hints, _ in _PASSWORDS for hint in hints})))
 

@@ -21,7 +21,7 @@ def read_variable(line: str) -> tuple[str, str | None] | None:
     name = match[1] or match[2] or match[3] or ""
     value = line[match.end() :].rstrip(_BLANKS)
     if not value:
-        return name, None
+        return (name, None) if name else None
     if value[0] in "'\"":
         value, closed, rest = value[1:].partition(value[0])
         if not closed:
