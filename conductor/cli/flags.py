@@ -52,3 +52,6 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
 
 DatabaseFlag = Annotated[str, setting("--database", "A sqlite://, mysql:// or postgresql:// URL.", metavar="URL")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+PublicUrlFlag = Annotated[
+    str, setting("--public-url", "The dashboard's address as people reach it, for links and cookies.", metavar="URL")
+]

@@ -1,1 +1,35 @@
-"""Tables for logins and API tokens."""
+"""Tables for logins and API tokens. Secrets are stored only as SHA-256 digests."""
+
+from sqlalchemy import BigInteger, Column, Index, Integer
+
+from conductor.store.tables.columns import code, key, required, table, words
+
+sessions = table(
+    "sessions",
+    key("digest", code(64)),  # of the cookie
+    required("name", words(200)),
+    required("role", code(12)),
+    required("proof", code(64)),  # ties it to the password or the OpenID Connect settings that let it in
+    required("expires_at", BigInteger),
+    Index("sessions_by_expiry", "expires_at"),
+)
+
+tokens = table(
+    "tokens",
+    key("name", code(64)),
+    required("digest", code(64)),
+    required("role", code(12)),
+    required("created_at", BigInteger),
+    required("created_by", words(200)),
+    Column("expires_at", BigInteger),
+    Column("used_at", BigInteger),
+    Index("tokens_by_digest", "digest"),
+)
+
+login_attempts = table(
+    "login_attempts",
+    key("digest", code(64)),  # of the user name and where the attempts came from
+    required("attempts", Integer),
+    required("expires_at", BigInteger),
+    Index("login_attempts_by_expiry", "expires_at"),
+)

@@ -1,0 +1,149 @@
+"""Sessions, API tokens and counts of login attempts."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import Row, Table, bindparam, func, select
+
+from conductor.errors import ConflictError, NotFoundError, UsageError
+from conductor.roles import Role
+from conductor.store import audit
+from conductor.store.controls import lock_control
+from conductor.store.database import reads, writes
+from conductor.store.tables.access import login_attempts, sessions, tokens
+from conductor.store.transaction import PAGE, Transaction
+
+TOKEN_PREFIX = "cct_"  # lets people and secret scanners recognise one
+_TOKEN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@-]{0,63}")
+_SWEPT_AT_ONCE = 20  # more than each sweeper adds, so expired rows cannot pile up
+
+_SESSION = select(sessions).where(sessions.c.digest == bindparam("digest"))
+_TOKEN = select(tokens).where(tokens.c.digest == bindparam("digest")).limit(1)
+
+
+@dataclass(frozen=True, slots=True)
+class LoginSession:
+    name: str
+    role: Role
+    proof: str
+    expires_at: int
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    name: str
+    role: Role
+    created_at: int
+    created_by: str
+    expires_at: int | None
+    used_at: int | None
+
+    def has_expired(self, now: int) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
+
+@writes
+def session_key(tx: Transaction) -> str:
+    """Signs cookies. The first replica that needs it makes it."""
+    return str(lock_control(tx, "session-key", secrets.token_hex(32)))
+
+
+@writes
+def open_session(tx: Transaction, secret: str, session: LoginSession, **detail: Any) -> None:
+    _sweep(tx, sessions)
+    tx.insert(sessions, [{"digest": _digest(secret), **asdict(session), "role": session.role.value}])
+    audit.record(tx, session.name, "login", role=session.role, **detail)
+
+
+@reads
+def find_session(tx: Transaction, secret: str) -> LoginSession | None:
+    row = tx.execute(_SESSION, {"digest": _digest(secret)}).first()
+    if row is None or row.expires_at <= tx.now():
+        return None
+    return LoginSession(row.name, Role(row.role), row.proof, row.expires_at)
+
+
+@writes
+def close_session(tx: Transaction, secret: str) -> None:
+    tx.execute(sessions.delete().where(sessions.c.digest == _digest(secret)))
+
+
+@writes
+def create_token(tx: Transaction, name: str, role: Role, lifetime: int | None, actor: str) -> tuple[Token, str]:
+    """The token and its secret, which cannot be had again."""
+    if not _TOKEN_NAME.fullmatch(name):
+        raise UsageError(f"{name[:80]!r} cannot name a token; use up to 64 letters, digits and . _ @ -, as in deploy")
+    if tx.execute(select(func.count()).select_from(tokens)).scalar_one() >= PAGE:
+        raise ConflictError(f"there are {PAGE} tokens already; revoke some")
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    token = Token(name, role, tx.now(), actor[:200], None if lifetime is None else tx.now() + lifetime, None)
+    tx.insert_new(tokens, [{**asdict(token), "role": role.value, "digest": _digest(secret)}])
+    if tx.execute(select(tokens.c.digest).where(tokens.c.name == name)).scalar() != _digest(secret):
+        raise ConflictError(f"there is a token named {name} already; revoke it, or choose another name")
+    audit.record(tx, actor, "create-token", token=name, role=role)
+    return token, secret
+
+
+@reads
+def find_token(tx: Transaction, secret: str) -> Token | None:
+    row = tx.execute(_TOKEN, {"digest": _digest(secret)}).first()
+    return _token(row) if row else None
+
+
+@reads
+def list_tokens(tx: Transaction) -> list[Token]:
+    return [_token(row) for row in tx.execute(select(tokens).order_by(tokens.c.name).limit(PAGE))]
+
+
+@writes
+def note_token_use(tx: Transaction, name: str) -> None:
+    tx.execute(tokens.update().where(tokens.c.name == name).values(used_at=tx.now()))
+
+
+@writes
+def revoke_token(tx: Transaction, name: str, actor: str) -> None:
+    if not (_TOKEN_NAME.fullmatch(name) and tx.execute(tokens.delete().where(tokens.c.name == name)).rowcount):
+        # The name is not repeated: it may be the secret itself, pasted by mistake.
+        raise NotFoundError("there is no token of that name; see `conductor token list`")
+    audit.record(tx, actor, "revoke-token", token=name)
+
+
+@writes
+def take_login_attempt(tx: Transaction, source: str, allowed: int, window: int) -> int:
+    """0 if `source` may try a password now, else how long it must wait.
+
+    An attempt is counted before it is judged, so that guesses sent all at once gain nothing.
+    """
+    now, digest = tx.now(), _digest(source)
+    this = login_attempts.c.digest == digest
+    tx.insert_new(login_attempts, [{"digest": digest, "attempts": 0, "expires_at": now + window}])
+    row = tx.execute(select(login_attempts).where(this).with_for_update()).first()
+    attempts, expires_at = (row.attempts, row.expires_at) if row and row.expires_at > now else (0, now + window)
+    if attempts >= allowed:
+        return int(expires_at - now)
+    tx.execute(login_attempts.update().where(this).values(attempts=attempts + 1, expires_at=expires_at))
+    _sweep(tx, login_attempts)
+    return 0
+
+
+@writes
+def forget_login_attempts(tx: Transaction, source: str) -> None:
+    tx.execute(login_attempts.delete().where(login_attempts.c.digest == _digest(source)))
+
+
+def _sweep(tx: Transaction, table: Table) -> None:
+    expired = table.c.expires_at <= tx.now()
+    if digests := tx.execute(select(table.c.digest).where(expired).limit(_SWEPT_AT_ONCE)).scalars().all():
+        tx.execute(table.delete().where(table.c.digest.in_(digests), expired))
+
+
+def _token(row: Row[Any]) -> Token:
+    return Token(row.name, Role(row.role), row.created_at, row.created_by, row.expires_at, row.used_at)
+
+
+def _digest(secret: str) -> str:
+    # Our secrets are 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,78 @@
+"""The check before every request. A new route is guarded without asking: reading needs a viewer, all else an operator."""
+
+from flask import g, redirect, request, url_for
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.wrappers import Response
+
+from conductor.roles import Role
+from conductor.store import access
+from conductor.times import MINUTE
+from dashboard.access import csrf, sessions
+from dashboard.access.limits import limit_body
+from dashboard.access.proxies import require_own_host
+from dashboard.context import Caller, database, is_api_request, may_operate, settings
+from dashboard.probes import require_schema
+
+_READING = ("GET", "HEAD")
+_ANYONE = Caller("anonymous", Role.OPERATOR, "open")
+
+
+def guard() -> Response | None:
+    if request.blueprint == "probes":
+        return None
+    require_own_host()
+    limit_body()
+    if request.endpoint == "static":
+        return None
+    require_schema()
+    reading = request.method in _READING
+    if request.blueprint == "access":
+        if not reading:
+            csrf.require_own_origin()
+            csrf.require_token()
+        return None
+
+    caller = g.caller = _token_holder() or (sessions.current() if settings().has_login else _ANYONE)
+    if caller is None:
+        return _ask_for_login()
+    # With no such route nothing can happen, and 404 or 405 is the more useful answer.
+    if not reading and request.routing_exception is None:
+        if not may_operate():
+            raise Forbidden(f"This needs the operator role, and {caller.name} is a viewer.")
+        if caller.via != "token":
+            csrf.require_own_origin()
+            if caller.via == "session" or not is_api_request():
+                csrf.require_token()
+    return None
+
+
+def _token_holder() -> Caller | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    # Other credentials are not refused outright: an authenticating proxy may pass on its own.
+    if scheme.lower() != "bearer" or not secret.strip().startswith(access.TOKEN_PREFIX):
+        return None
+    db = database()
+    token = access.find_token(db, secret.strip())
+    if token is None:
+        raise _unauthorized("This API token is unknown or was revoked.")
+    now = db.clock.now()
+    if token.has_expired(now):
+        raise _unauthorized(f"The API token {token.name} has expired.")
+    if token.used_at is None or now - token.used_at >= MINUTE:
+        access.note_token_use(db, token.name)
+    return Caller(f"token:{token.name}", token.role, "token")
+
+
+def _ask_for_login() -> Response:
+    if is_api_request():
+        raise _unauthorized("Send `Authorization: Bearer TOKEN`, with a token from `conductor token create`.")
+    # A page that refreshes itself must not take the login form for its new content.
+    if request.headers.get("Sec-Fetch-Dest") == "empty" or "X-Requested-With" in request.headers:
+        raise _unauthorized("Your session has ended. Log in again.")
+    wanted = request.url.removeprefix(request.root_url.rstrip("/")) if request.method in _READING else "/"
+    return redirect(url_for("access.login", next=None if wanted == "/" else wanted), 303)
+
+
+def _unauthorized(message: str) -> Unauthorized:
+    return Unauthorized(message, www_authenticate=WWWAuthenticate("bearer", {"realm": "conductor"}))

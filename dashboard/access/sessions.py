@@ -1,0 +1,50 @@
+"""Logged-in browsers. The cookie is a random secret, and the database says whose it is."""
+
+import hmac
+import json
+import secrets
+
+from flask import request
+
+from conductor.roles import Role
+from conductor.store import access
+from dashboard.access import cookies
+from dashboard.context import Caller, database, settings
+from dashboard.settings import Account, OidcSettings
+
+
+def begin(name: str, role: Role, admitted_by: Account | OidcSettings) -> None:
+    db, lifetime, secret = database(), settings().session_lifetime, secrets.token_urlsafe(32)
+    if earlier := cookies.read(cookies.SESSION):
+        access.close_session(db, earlier)
+    session = access.LoginSession(name, role, _proof(secret, admitted_by), db.now() + lifetime)
+    method = "password" if isinstance(admitted_by, Account) else "oidc"
+    access.open_session(db, secret, session, method=method, address=(request.remote_addr or "")[:64])
+    cookies.write(cookies.SESSION, secret, lifetime)
+
+
+def current() -> Caller | None:
+    secret = cookies.read(cookies.SESSION)
+    session = access.find_session(database(), secret) if secret else None
+    if session is None:
+        return None
+    for admitted_by in (settings().accounts.get(session.name), settings().oidc):
+        if admitted_by and hmac.compare_digest(session.proof, _proof(secret, admitted_by)):
+            return Caller(session.name, session.role, "session")
+    return None
+
+
+def end() -> None:
+    if secret := cookies.read(cookies.SESSION):
+        access.close_session(database(), secret)
+        cookies.remove(cookies.SESSION)
+
+
+def _proof(secret: str, admitted_by: Account | OidcSettings) -> str:
+    """Changes with the password or the role rules. Keyed by the cookie, so the database gives no way to guess them."""
+    if isinstance(admitted_by, Account):
+        terms: list[object] = [admitted_by.password]
+    else:
+        terms = [admitted_by.issuer, admitted_by.client_id, admitted_by.groups_claim]
+        terms += [[sorted(who.groups), sorted(who.emails)] for who in (admitted_by.operators, admitted_by.viewers)]
+    return hmac.digest(secret.encode(), json.dumps(terms).encode(), "sha256").hex()

@@ -1,0 +1,35 @@
+"""What Kubernetes and monitors ask. No login, no prefix and any Host."""
+
+from flask import Blueprint, Response, current_app
+
+from conductor.errors import DatabaseError
+from conductor.store import migrate
+from dashboard.context import database
+
+blueprint = Blueprint("probes", __name__)
+
+
+@blueprint.get("/healthz")
+def healthz() -> Response:
+    """Never touches the database, since a restart would not mend it."""
+    return _plain("ok")
+
+
+@blueprint.get("/readyz")
+def readyz() -> Response:
+    try:
+        is_current = migrate.is_current(database())
+    except DatabaseError:
+        return _plain("the database cannot be reached", 503)
+    return _plain("ok") if is_current else _plain("the database has no schema yet, or an older one", 503)
+
+
+def require_schema() -> None:
+    """Asks only until the answer is yes: a schema never goes back."""
+    if "schema-is-current" not in current_app.extensions:
+        migrate.require_current(database())
+        current_app.extensions["schema-is-current"] = True
+
+
+def _plain(text: str, status: int = 200) -> Response:
+    return Response(f"{text}\n", status, mimetype="text/plain")

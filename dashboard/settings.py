@@ -1,0 +1,83 @@
+"""How the dashboard is reached and who may use it. The defaults suit one person on their own machine."""
+
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from conductor.errors import UsageError
+from conductor.roles import Role
+from conductor.service.addresses import check_web_url, is_loopback
+from conductor.times import DAY, MINUTE
+
+
+@dataclass(frozen=True, slots=True)
+class Members:
+    """Those who get one role through OpenID Connect."""
+
+    groups: frozenset[str] = frozenset()
+    emails: frozenset[str] = frozenset()  # whole addresses, or @example.com for a domain
+
+    def __bool__(self) -> bool:
+        return bool(self.groups or self.emails)
+
+
+@dataclass(frozen=True, slots=True)
+class OidcSettings:
+    issuer: str
+    client_id: str
+    client_secret: str = field(default="", repr=False)
+    operators: Members = Members()
+    viewers: Members = Members()
+    scopes: str = "openid email profile"
+    groups_claim: str = "groups"
+    timeout: float = 5  # seconds, for each request to the provider
+
+    def __post_init__(self) -> None:
+        if not (self.issuer and self.client_id):
+            raise UsageError("OpenID Connect needs both --oidc-issuer and --oidc-client-id")
+        issuer = urlsplit(check_web_url(self.issuer, "--oidc-issuer"))
+        if issuer.scheme != "https" and not is_loopback(issuer.hostname or ""):
+            raise UsageError("--oidc-issuer must start with https://, unless the provider is on this machine")
+        if "openid" not in self.scopes.split():
+            raise UsageError("--oidc-scopes must include openid")
+        if not (self.operators or self.viewers):
+            raise UsageError(
+                "OpenID Connect would let nobody in; set --oidc-operator-groups, --oidc-operator-emails, "
+                "--oidc-viewer-groups or --oidc-viewer-emails"
+            )
+        for email in sorted(self.operators.emails | self.viewers.emails):
+            if email.count("@") != 1 or email.endswith("@") or "*" in email:
+                raise UsageError(f"{email!r} is not an address; write ada@example.com, or @example.com for a domain")
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    role: Role
+    password: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    loopback: bool = True  # it listens on a loopback address
+    public_url: str = ""
+    trusted_proxies: int = 0
+    password: str = field(default="", repr=False)
+    viewer_password: str = field(default="", repr=False)
+    oidc: OidcSettings | None = None
+    session_lifetime: int = DAY
+
+    def __post_init__(self) -> None:
+        if self.public_url:
+            object.__setattr__(self, "public_url", check_web_url(self.public_url, "--public-url"))
+        if self.password and self.password == self.viewer_password:
+            raise UsageError("--viewer-password must differ from --password, or every viewer could log in as admin")
+        if self.session_lifetime < MINUTE:
+            raise UsageError("--session-lifetime must be at least 1m")
+
+    @property
+    def accounts(self) -> dict[str, Account]:
+        both = {"admin": Account(Role.OPERATOR, self.password), "viewer": Account(Role.VIEWER, self.viewer_password)}
+        return {name: account for name, account in both.items() if account.password}
+
+    @property
+    def has_login(self) -> bool:
+        return bool(self.password or self.viewer_password or self.oidc)
