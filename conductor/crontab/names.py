@@ -150,8 +150,8 @@ def _short(word: str) -> str:
 @lru_cache(maxsize=1024)
 def _shown(argument: str) -> str:
     """Empty for what may not be in a name: a password, a variable's value, a command's output."""
-    hidden = MASK in argument or "`" in argument or "$(" in argument or _ASSIGNMENT.match(argument)
-    return "" if hidden else _short(argument)
+    short = _short(argument)
+    return "" if MASK in short or "`" in argument or "$(" in argument or _ASSIGNMENT.match(argument) else short
 
 
 def _arguments(arguments: Iterable[str]) -> list[str]:

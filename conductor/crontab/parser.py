@@ -26,7 +26,8 @@ MOST_ERRORS = 1000
 LONGEST_LINE = 128 * 1024 - 1  # Linux passes no longer argument to the shell
 _MOST_COPIED_VARIABLES = 10_000_000
 
-_OPTIONS = re.compile(r"#[ \t]*conductor(-defaults?)?[ \t]*:(.*)", re.IGNORECASE)
+# Near misses count, so that no option is silently lost; but "# Conductor: nightly jobs" is only a comment.
+_OPTIONS = re.compile(r"#[ \t]*(?:conductor|(?i:conductor)(?=.*=))(-defaults?)?[ \t]*:(.*)")
 _TASK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]*")
 _MAILTO = Remark("warning", "mailto", "MAILTO is set, but no mail will be sent until SMTP is configured")
 _NO_BOOT = Remark("warning", "reboot", "a cluster has no boot: this job runs only on `conductor trigger`")
