@@ -64,6 +64,12 @@ def split_job(line: str) -> tuple[str, str] | None:
     return None
 
 
+def invisible_character(line: str) -> str:
+    """Words to add to an error, if the start of its line has something that an editor does not show."""
+    hidden = next((c for c in readable(line[:30]) if c != "\t" and not c.isprintable()), None)
+    return f"; the line has the invisible character U+{ord(hidden):04X}" if hidden else ""
+
+
 def task_command(line: str) -> str | None:
     """What follows `#@task`, or None for any other comment."""
     match = _TASK.match(line)

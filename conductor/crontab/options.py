@@ -15,6 +15,7 @@ from conductor.times import MINUTE, parse_duration, parse_time
 
 LONGEST_NAME = 200
 DEFAULT_TASK_RETRIES = 5
+_MOST_IGNORED = 100
 
 Values = dict[str, Any]  # by option key, each as its reader returned it
 
@@ -139,6 +140,8 @@ def merge(above: Values, below: Values) -> Values:
     merged = above | below
     if above.get("ignore") and below.get("ignore"):
         merged["ignore"] = above["ignore"] | below["ignore"]
+        if len(merged["ignore"]) > _MOST_IGNORED:
+            raise LineError("bad-option", f"option ignore has gathered more than {_MOST_IGNORED} codes")
     return merged
 
 

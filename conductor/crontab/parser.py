@@ -11,6 +11,7 @@ from conductor.crontab.lines import (
     MOST_JOBS,
     TOO_MANY_JOBS,
     command_remarks,
+    invisible_character,
     read_lines,
     split_job,
     task_command,
@@ -100,7 +101,7 @@ class _Reader:
             try:
                 self.read_line(number, line)
             except LineError as error:
-                self.report(number, Remark("error", error.code, str(error)))
+                self.report(number, Remark("error", error.code, f"{error}{invisible_character(line)}"))
             if self.errors >= MOST_ERRORS:
                 raise LineError("too-many-errors", f"gave up after {MOST_ERRORS:,} errors; is this a crontab?")
             if len(self.jobs) > MOST_JOBS:
@@ -128,7 +129,8 @@ class _Reader:
 
     def read_options(self, number: int, text: str, *, defaults: bool) -> None:
         try:
-            values = options.read_comment(text, defaults=defaults)
+            above = self.defaults if defaults else self.own
+            values = options.merge(above, options.read_comment(text, defaults=defaults))
         except LineError as error:
             # Running a job without an option such as `shadow` or `until` could do harm.
             self.defaults_broken |= defaults
@@ -136,9 +138,9 @@ class _Reader:
             lost = "the jobs below are" if defaults else "the next job is"
             raise LineError(error.code, f"{error}; {lost} not loaded") from None
         if defaults:
-            self.defaults, self.plain = options.merge(self.defaults, values), None
+            self.defaults, self.plain = values, None
         else:
-            self.own, self.own_line = options.merge(self.own, values), number
+            self.own, self.own_line = values, number
 
     def set_variable(self, number: int, name: str, value: str | None) -> None:
         if not name:

@@ -1,4 +1,8 @@
-"""A schedule in words."""
+"""A schedule in words.
+
+cron-descriptor words the text rather than what cron makes of it: to it `*/45` is every 45 minutes, and `sat-sun` a
+weekend.
+"""
 
 from functools import lru_cache
 

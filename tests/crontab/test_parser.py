@@ -227,6 +227,11 @@ def test_no_variables_value_is_in_a_problem_or_a_name(text):
     assert "hunter2" not in repr(crontab.problems) + repr([entry.name for entry in crontab.entries])
 
 
+@pytest.mark.parametrize(("text", "point"), [("0\xa00 * * * a b", "U+00A0"), ("\u200b@daily a", "U+200B")])
+def test_an_error_names_the_invisible_character_behind_it(text, point):
+    assert read(text + "\n").problems[0].message.endswith(point)
+
+
 def test_latin_1_reaches_the_shell_unchanged_and_is_readable_in_the_name():
     (entry,) = read(b"@daily /opt/caf\xe9.sh\n").entries
     assert entry.definition.command.encode("utf-8", "surrogateescape") == b"/opt/caf\xe9.sh"
