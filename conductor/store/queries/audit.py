@@ -1,0 +1,39 @@
+"""Reading the audit log, newest first."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from conductor.store.database import reads
+from conductor.store.queries.paging import beyond
+from conductor.store.tables.jobs import audit
+from conductor.store.transaction import Transaction
+
+_ORDER = audit.c.at, audit.c.job_id, audit.c.id
+
+
+class Entry(NamedTuple):
+    at: int
+    job_id: str
+    id: str
+    actor: str
+    action: str
+    detail: dict[str, Any]
+
+
+@reads
+def list_entries(
+    tx: Transaction, job_id: str | None, before: Sequence[Any] | None, most: int, without: Sequence[str] = ()
+) -> list[Entry]:
+    """`before` is the first three fields of an entry. `without` names actions to leave out."""
+    statement = select(*_ORDER, audit.c.actor, audit.c.action, audit.c.detail)
+    if job_id is not None:
+        statement = statement.where(audit.c.job_id == job_id)
+    if before:
+        statement = statement.where(beyond(_ORDER, before, descending=True))
+    if without:
+        statement = statement.where(audit.c.action.not_in(without))
+    rows = tx.execute(statement.order_by(*(column.desc() for column in _ORDER)).limit(most))
+    return [Entry(*row[:5], detail=json.loads(row.detail)) for row in rows]

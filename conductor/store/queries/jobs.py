@@ -1,0 +1,119 @@
+"""Finding, listing and counting crontab jobs. Tasks have no name, so the index on names passes over them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, and_, case, func, or_, select
+
+from conductor.runs.keys import is_job_id
+from conductor.runs.records import BAD, Job
+from conductor.store.database import reads
+from conductor.store.queries.paging import beyond
+from conductor.store.rows import SELECT_JOBS, get_jobs
+from conductor.store.tables.jobs import jobs, runs
+from conductor.store.transaction import Transaction, chunks
+
+SKIPS_THAT_MATTER = 3  # in a row
+
+_LISTED = jobs.c.name > ""
+_CURRENT = jobs.c.retired_at.is_(None)
+_FAILING = jobs.c.last_state.in_(BAD)
+_SKIPPING = jobs.c.skips >= SKIPS_THAT_MATTER
+_SHADOW = jobs.c.options_json.like('%"shadow":true%')
+_RANK = case((_FAILING, 0), (_SKIPPING, 1), else_=2)
+
+
+class Place(NamedTuple):
+    """Where a job stands in the list."""
+
+    rank: int
+    name: str
+    id: str
+
+
+class Label(NamedTuple):
+    """What a run's line says about its job. For a task, the name and the retirement are its command's."""
+
+    name: str
+    timezone: str
+    retired: bool
+
+
+def _paused(now: int) -> ColumnElement[bool]:
+    return and_(jobs.c.paused_at.is_not(None), or_(jobs.c.paused_until.is_(None), jobs.c.paused_until > now))
+
+
+def _shown(show: str | None, now: int) -> ColumnElement[bool]:
+    if show is None or show == "retired":
+        return ~_CURRENT if show else _CURRENT
+    untroubled = and_(~_SKIPPING, ~_paused(now))
+    filters: dict[str, ColumnElement[bool]] = {
+        "failing": _FAILING,
+        "skipping": _SKIPPING,
+        "paused": _paused(now),
+        "running": jobs.c.id.in_(select(runs.c.job_id).where(runs.c.state == "running")),
+        "shadow": _SHADOW,
+        "ok": and_(untroubled, jobs.c.last_state == "succeeded"),
+        "new": and_(untroubled, jobs.c.last_state.is_(None)),
+    }
+    return and_(_CURRENT, filters[show])
+
+
+@reads
+def list_jobs(tx: Transaction, search: str, show: str | None, after: Place | None, most: int) -> dict[Place, Job]:
+    """Failing jobs, then skipping ones, then the rest, each by name. Every word of `search` must be found."""
+    rank = _RANK.label("place")
+    statement = select(rank, jobs.c.name, jobs.c.id).where(_LISTED, _shown(show, tx.now()))
+    for word in search.split():
+        # Not the command: it is stored with the values of variables, which a search would give away.
+        found = [column.icontains(word, autoescape=True) for column in (jobs.c.name, jobs.c.file, jobs.c.schedule)]
+        statement = statement.where(or_(*found, *([jobs.c.id == word] if is_job_id(word) else [])))
+    if after:
+        statement = statement.where(beyond((_RANK, jobs.c.name, jobs.c.id), after, descending=False))
+    # Sorting keys and then fetching a page of rows keeps the wide columns out of the sort.
+    places = [Place(*row) for row in tx.execute(statement.order_by(rank, jobs.c.name, jobs.c.id).limit(most))]
+    rows = get_jobs(tx, [place.id for place in places])
+    return {place: rows[place.id] for place in places if place.id in rows}
+
+
+@reads
+def troubled_jobs(tx: Transaction, most: int) -> list[Job]:
+    """Those that failed last come first, and those that only skip come after them."""
+    statement = select(jobs.c.id).where(_LISTED, _CURRENT, or_(_FAILING, _SKIPPING))
+    order = _RANK, func.coalesce(jobs.c.last_failure_at, 0).desc(), jobs.c.id
+    ids = tx.execute(statement.order_by(*order).limit(most)).scalars().all()
+    rows = get_jobs(tx, ids)
+    return [rows[job_id] for job_id in ids if job_id in rows]
+
+
+@reads
+def jobs_named(tx: Transaction, name: str, most: int) -> list[Job]:
+    """Current ones first, then the retired, latest first."""
+    order = case((_CURRENT, 0), else_=1), jobs.c.retired_at.desc(), jobs.c.id
+    return [Job(*row) for row in tx.execute(SELECT_JOBS.where(jobs.c.name == name).order_by(*order).limit(most))]
+
+
+@reads
+def count_jobs(tx: Transaction) -> dict[str, int]:
+    now = tx.now()
+    kinds = {"total": None} | {name: name for name in ("failing", "skipping", "paused", "shadow", "retired")}
+    sums = [func.count(case((_shown(show, now), 1))) for show in kinds.values()]
+    return dict(zip(kinds, map(int, tx.execute(select(*sums).where(_LISTED)).one()), strict=True))
+
+
+@reads
+def earliest_due_time(tx: Transaction) -> int | None:
+    due = select(jobs.c.next_due_at).where(jobs.c.parent_id == "", jobs.c.next_due_at.is_not(None))
+    return tx.execute(due.order_by(jobs.c.next_due_at).limit(1)).scalar()
+
+
+@reads
+def labels(tx: Transaction, job_ids: Iterable[str]) -> dict[str, Label]:
+    columns = select(jobs.c.id, jobs.c.name, jobs.c.timezone, jobs.c.retired_at, jobs.c.parent_id)
+    rows = [row for ids in chunks(sorted(set(job_ids)), 900) for row in tx.execute(columns.where(jobs.c.id.in_(ids)))]
+    parents = {row.parent_id for row in rows if row.parent_id}
+    commands = labels(tx, parents) if parents else {}
+    return {
+        job_id: commands[parent]._replace(timezone=zone) if parent in commands else Label(name, zone, bool(retired))
+        for job_id, name, zone, retired, parent in rows
+    }

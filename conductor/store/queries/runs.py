@@ -1,0 +1,93 @@
+"""Lists of runs, newest first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Select, select
+
+from conductor.runs.keys import RunKey
+from conductor.runs.records import ACTIVE, BAD, WAITING, Run, State
+from conductor.store.database import reads
+from conductor.store.queries.paging import beyond
+from conductor.store.rows import SELECT_RUNS
+from conductor.store.tables.jobs import runs
+from conductor.store.transaction import PAGE, Transaction
+
+# InnoDB ends every index with the primary key, so both runs_by_time and runs_by_state are in this order.
+_ORDER = runs.c.due_at, runs.c.job_id, runs.c.occurrence, runs.c.attempt
+_ORDER_IN_JOB = runs.c.due_at, runs.c.occurrence, runs.c.attempt
+_MOST_ATTEMPTS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class RunFilter:
+    job_id: str | None = None
+    command_id: str | None = None  # the runs of this task command's tasks
+    states: tuple[State, ...] = ()
+    dead: bool = False
+    since: int | None = None  # by due time, inclusive
+    until: int | None = None  # exclusive
+
+
+def _place(key: RunKey) -> tuple[int, str, int, int]:
+    return key.due_at, key.job_id, key.occurrence, key.attempt
+
+
+@reads
+def list_runs(tx: Transaction, wanted: RunFilter, before: RunKey | None, most: int) -> list[Run]:
+    statement = _filtered(wanted, before).limit(most)
+    states = [state for state in BAD if state in (wanted.states or BAD)] if wanted.dead else list(wanted.states)
+    if wanted.dead and not states:
+        return []
+    if not states:
+        statements = [statement]
+    elif wanted.job_id:
+        # Wrapped, so that the planner walks this job's runs and not those of every job in that state.
+        statements = [statement.where(runs.c.state.concat("").in_(states))]
+    else:
+        # The index is in order only within one state: asking for several at once would sort them all.
+        statements = [statement.where(runs.c.state == state) for state in set(states)]
+    found = {run.key: run for each in statements for run in (Run(*row) for row in tx.execute(each))}
+    return [found[key] for key in sorted(found, key=_place, reverse=True)[:most]]
+
+
+def _filtered(wanted: RunFilter, before: RunKey | None) -> Select[*tuple[object, ...]]:
+    statement = SELECT_RUNS.where(runs.c.origin != "canary")
+    if wanted.job_id:
+        statement = statement.where(runs.c.job_id == wanted.job_id).order_by(*(c.desc() for c in _ORDER_IN_JOB))
+        if before:
+            statement = statement.where(beyond(_ORDER_IN_JOB, before[1:], descending=True))
+    else:
+        statement = statement.order_by(*(column.desc() for column in _ORDER))
+        if before:
+            statement = statement.where(beyond(_ORDER, _place(before), descending=True))
+    if wanted.command_id:
+        statement = statement.where(runs.c.parent_id == wanted.command_id)
+    if wanted.dead:
+        statement = statement.where(runs.c.dead)
+    if wanted.since is not None:
+        statement = statement.where(runs.c.due_at >= wanted.since)
+    if wanted.until is not None:
+        statement = statement.where(runs.c.due_at < wanted.until)
+    return statement
+
+
+@reads
+def attempts(tx: Transaction, key: RunKey) -> list[Run]:
+    """The attempts at the same due time, in order: all of them, or those nearest to this one."""
+    same = runs.c.job_id == key.job_id, runs.c.due_at == key.due_at, runs.c.occurrence == key.occurrence
+    statement = SELECT_RUNS.where(*same, runs.c.attempt > key.attempt - _MOST_ATTEMPTS // 2)
+    return [Run(*row) for row in tx.execute(statement.order_by(runs.c.attempt).limit(_MOST_ATTEMPTS))]
+
+
+@reads
+def going_runs(tx: Transaction, job_ids: Iterable[str]) -> dict[str, tuple[RunKey, State]]:
+    """For each job that has one, a live run that waits for no other; a running one if there is any."""
+    ids = sorted(set(job_ids))
+    if not ids:
+        return {}
+    statement = select(runs.c.job_id, runs.c.due_at, runs.c.occurrence, runs.c.attempt, runs.c.state).where(
+        runs.c.job_id.in_(ids), runs.c.slot >= ACTIVE, runs.c.slot < WAITING
+    )
+    rows = sorted(tx.execute(statement.limit(PAGE)), key=lambda row: (row.state == "running", row.due_at))
+    return {key[0]: (RunKey(*key), state) for *key, state in rows}

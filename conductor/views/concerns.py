@@ -1,0 +1,51 @@
+"""What is wrong with the installation, in sentences. An error means that some job cannot run as it is written."""
+
+from collections.abc import Iterator
+
+from conductor.times import MINUTE, parse_time
+from conductor.views.history import OVERDUE_AFTER
+from conductor.views.shapes import Concern, Status
+from conductor.views.wording import counted, roughly
+
+_LONG_WAIT = MINUTE
+
+
+def concerns(status: Status, earliest_due_time: int | None) -> Iterator[Concern]:
+    """Errors first."""
+    now = parse_time(status["now"])
+    for code, message in _errors(status, earliest_due_time, now):
+        yield {"severity": "error", "code": code, "message": message}
+    for code, message in _warnings(status, now):
+        yield {"severity": "warning", "code": code, "message": message}
+
+
+def _errors(status: Status, earliest_due_time: int | None, now: int) -> Iterator[tuple[str, str]]:
+    if status["leader"] is None:
+        yield "no-leader", "No scheduler is leading, so no job is being started."
+    elif earliest_due_time is not None and now - earliest_due_time > OVERDUE_AFTER:
+        yield "behind", f"Scheduling is {roughly(now - earliest_due_time)} behind."
+    for scheduler in status["schedulers"]:
+        if scheduler["role"] == "leader" and scheduler["broker_error"]:
+            yield "broker", f"{scheduler['id']} cannot use the broker: {scheduler['broker_error']}"
+    if not status["slots"]:
+        yield "no-workers", "No worker is taking runs."
+    for queue in status["queues"]:
+        if not queue["workers"]:
+            yield "unserved-queue", f"No worker serves queue {queue['name']}: {counted(queue['queued'], 'run')} queued."
+    if broken := {problem["file"] for problem in status["crontab_problems"] if problem["severity"] == "error"}:
+        yield "crontab", f"There are errors in {counted(len(broken), 'crontab')}."
+
+
+def _warnings(status: Status, now: int) -> Iterator[tuple[str, str]]:
+    if pause := status["paused"]:
+        until, note = f" until {pause['until']}" if pause["until"] else "", pause["note"]
+        yield "paused", f"Everything was paused by {pause['by']}{until}" + (f": {note}" if note else ".")
+    for scheduler in status["schedulers"]:
+        if scheduler["role"] != "silent" and scheduler["election_error"]:
+            yield "election", f"{scheduler['id']} cannot use its lease: {scheduler['election_error']}"
+    for queue in status["queues"]:
+        since = queue["oldest_ready_at"]
+        if queue["workers"] and since and (waited := now - parse_time(since)) > _LONG_WAIT:
+            yield "backlog", f"A run has waited {roughly(waited)} for a worker on queue {queue['name']}."
+    if shadow := status["jobs"]["shadow"]:
+        yield "shadow", f"Shadow mode is on for {counted(shadow, 'job')}: due times are recorded, and nothing is run."

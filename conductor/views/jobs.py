@@ -1,0 +1,150 @@
+"""Jobs."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from conductor.crontab.text import readable
+from conductor.crontab.words import describe
+from conductor.errors import UsageError
+from conductor.runs.planning import timetable_of
+from conductor.runs.records import BAD, Job, Pause
+from conductor.store.controls import get_pauses
+from conductor.store.database import reads
+from conductor.store.definitions import get_definition
+from conductor.store.nodes import list_nodes
+from conductor.store.queries import jobs as queries
+from conductor.store.queries.history import latest
+from conductor.store.queries.runs import going_runs
+from conductor.store.rows import get_job
+from conductor.store.transaction import Transaction
+from conductor.times import format_time
+from conductor.views.audit import definition_changes
+from conductor.views.history import STRIP, stats, strip
+from conductor.views.lookup import find_job
+from conductor.views.paging import DEFAULT_LIMIT, cut, is_code, is_count, is_text, one_more, read_cursor
+from conductor.views.shapes import Health, JobDetail, JobFilter, JobPage, JobView
+from conductor.views.waiting import serving
+from conductor.views.wording import pause_view, redirect_of, shown_command, time_or_none, written_options
+
+__all__ = ["find_job", "health_of", "job_detail", "job_views", "list_jobs", "page_of_jobs", "pauses_of"]
+
+LONGEST_SEARCH = 200
+_RUNS_IN_STATS = 200
+_NEXT_RUNS = 5
+
+
+@reads
+def list_jobs(
+    tx: Transaction, search: str = "", show: str | None = None, cursor: str | None = None, limit: int = DEFAULT_LIMIT
+) -> JobPage:
+    """`search` looks in names, files and schedules."""
+    jobs, next_cursor = page_of_jobs(tx, search, show, cursor, limit)
+    return {"items": job_views(tx, jobs), "next_cursor": next_cursor}
+
+
+def page_of_jobs(
+    tx: Transaction, search: str, show: str | None, cursor: str | None, limit: int
+) -> tuple[list[Job], str | None]:
+    if show and show not in get_args(JobFilter):
+        raise UsageError(f"{show[:40]!r} is not a filter; the filters are {', '.join(get_args(JobFilter))}")
+    if len(search) > LONGEST_SEARCH:
+        raise UsageError(f"a search is at most {LONGEST_SEARCH} characters long")
+    after, most = read_cursor(cursor, is_count, is_text, is_code), one_more(limit)
+    if not all(word.isprintable() for word in search.split()):
+        return [], None
+    found = queries.list_jobs(tx, search, show or None, queries.Place(*after) if after else None, most)
+    places, next_cursor = cut(list(found), limit, lambda place: place)
+    return [found[place] for place in places], next_cursor
+
+
+@reads
+def job_detail(tx: Transaction, name_or_id: str) -> JobDetail:
+    job, now = find_job(tx, name_or_id), tx.now()
+    owner = get_job(tx, job.parent_id) if job.parent_id else job
+    definition = get_definition(tx, owner.id, owner.definition_id)
+    command, user = shown_command(definition), definition.user and readable(definition.user)
+    start = "#@task" if owner.kind == "command" else job.schedule
+    return {
+        **job_views(tx, [job])[0],
+        "crontab_line": " ".join(filter(None, (start, user, command))),
+        "command": command,
+        "user": user,
+        "variables": [readable(name) for name, _ in definition.environment],
+        "options": ({"name": job.name} if job.named else {}) | written_options(definition.options),
+        "redirect": redirect_of(definition),
+        "queue_is_served": bool(serving(list_nodes(tx), definition.options.queue, now)),
+        "created_at": format_time(job.created_at),
+        "next_runs": [format_time(due) for due in _next_runs(job, get_pauses(tx), now, _NEXT_RUNS)],
+        "stats": stats(job, latest(tx, job.id, _RUNS_IN_STATS)),
+        "changes": definition_changes(tx, job.id),
+    }
+
+
+def health_of(job: Job, now: int) -> Health:
+    if job.retired_at is not None:
+        return "retired"
+    if job.last_state in BAD:
+        return "failing"
+    if job.skips >= queries.SKIPS_THAT_MATTER:
+        return "skipping"
+    return "paused" if job.is_paused(now) else "ok" if job.last_state else "new"
+
+
+def pauses_of(job: Job, of_everything: Sequence[Pause], now: int) -> list[Pause]:
+    """The pauses that hold `job` now."""
+    own = _own_pause(job, now)
+    return [*([own] if own else []), *(pause for pause in of_everything if pause.covers(now + 1))]
+
+
+def _own_pause(job: Job, now: int) -> Pause | None:
+    if not job.is_paused(now):
+        return None
+    return Pause(job.paused_at or 0, job.paused_until, job.paused_by or "", job.pause_note)
+
+
+def _next_runs(job: Job, of_everything: Sequence[Pause], now: int, most: int) -> list[int]:
+    """The coming due times that no pause will skip."""
+    ends = [pause.end for pause in pauses_of(job, of_everything, now)]
+    if job.next_due_at is None or None in ends:
+        return []
+    first = max(now + 1, job.next_due_at, *(end for end in ends if end))
+    if not job.expression or (most == 1 and first == job.next_due_at):
+        return [job.next_due_at]
+    return list(timetable_of(job).upcoming(first - 1, most))
+
+
+@reads
+def job_views(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
+    now, pauses, going = tx.now(), get_pauses(tx), going_runs(tx, (job.id for job in jobs))
+    views: list[JobView] = []
+    for job in jobs:
+        active, pause = going.get(job.id), _own_pause(job, now)
+        views.append(
+            {
+                "id": job.id,
+                "name": job.name,
+                "kind": job.kind,
+                "file": job.file,
+                "line": job.line,
+                "schedule": job.schedule,
+                "schedule_words": describe(job.expression),
+                "timezone": job.timezone,
+                "queue": job.options.queue,
+                "shadow": job.options.shadow,
+                "health": health_of(job, now),
+                "next_run_at": next(map(format_time, _next_runs(job, pauses, now, 1)), None),
+                "pause": pause and pause_view(pause),
+                "retired_at": time_or_none(job.retired_at),
+                "active_run": active[0].id if active else None,
+                "active_state": active[1] if active else None,
+                "last_state": job.last_state,
+                "last_success_run": job.last_success_id,
+                "last_success_at": time_or_none(job.last_success_at),
+                "last_failure_run": job.last_failure_id,
+                "last_failure_at": time_or_none(job.last_failure_at),
+                "failures": job.failures,
+                "skips": job.skips,
+                "recent": strip(job, latest(tx, job.id, STRIP), now),
+            }
+        )
+    return views

@@ -1,0 +1,56 @@
+"""The jobs that need attention, each with its cause and the end of its output."""
+
+from contextlib import suppress
+
+from conductor.errors import NotFoundError
+from conductor.runs.keys import RunKey
+from conductor.runs.records import BAD, Job, Run
+from conductor.store.database import reads
+from conductor.store.definitions import get_definition
+from conductor.store.output import last_output
+from conductor.store.queries.jobs import troubled_jobs
+from conductor.store.queries.runs import going_runs
+from conductor.store.rows import get_runs
+from conductor.store.transaction import Transaction
+from conductor.views.paging import one_more
+from conductor.views.runs import run_views
+from conductor.views.shapes import Problem, ProblemList, RunView
+from conductor.views.wording import counted, last_lines, redirect_of, time_or_none
+
+
+@reads
+def problems(tx: Transaction, limit: int = 10) -> ProblemList:
+    found = troubled_jobs(tx, one_more(limit))
+    jobs = found[:limit]
+    # A failing job is explained by its last failure, and a skipping one by the run that is in the way.
+    keys = [RunKey.parse(job.last_failure_id) for job in jobs if job.last_state in BAD and job.last_failure_id]
+    keys += [key for key, _ in going_runs(tx, (job.id for job in jobs if job.last_state not in BAD)).values()]
+    runs = {run.job_id: run for run in get_runs(tx, keys).values()}
+    views = dict(zip(runs, run_views(tx, list(runs.values())), strict=True))
+    return {"items": [_problem(tx, job, runs.get(job.id), views.get(job.id)) for job in jobs], "more": found != jobs}
+
+
+def _problem(tx: Transaction, job: Job, run: Run | None, view: RunView | None) -> Problem:
+    failing = job.last_state in BAD
+    if failing:
+        cause = (run and run.reason) or str(job.last_state).replace("_", " ")
+    else:
+        why = f"a run is still {run.state}" if run else "an earlier run had not ended"
+        cause = f"{counted(job.skips, 'due time')} in a row were skipped, because {why}"
+    lines, redirect = [], None
+    if run and run.started_at is not None:
+        lines = last_lines(last_output(tx, run.key))
+        with suppress(NotFoundError):
+            redirect = None if lines else redirect_of(get_definition(tx, run.owner_id, run.definition_id))
+    return {
+        "job": job.name,
+        "job_id": job.id,
+        "kind": "failing" if failing else "skipping",
+        "streak": job.failures if failing else job.skips,
+        "paused": job.is_paused(tx.now()),
+        "cause": cause,
+        "run": view,
+        "last_lines": lines,
+        "redirect": redirect,
+        "last_success_at": time_or_none(job.last_success_at),
+    }

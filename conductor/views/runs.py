@@ -1,0 +1,146 @@
+"""Runs, and their output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from conductor.errors import NotFoundError, UsageError
+from conductor.runs.keys import RunKey
+from conductor.runs.records import LIVE, STATES, Run, State
+from conductor.store.database import reads
+from conductor.store.definitions import get_definition
+from conductor.store.nodes import list_nodes
+from conductor.store.output import read_output
+from conductor.store.queries import runs as queries
+from conductor.store.queries.jobs import Label, labels
+from conductor.store.rows import get_run, get_runs
+from conductor.store.transaction import Transaction
+from conductor.times import format_time
+from conductor.views.lookup import find_job
+from conductor.views.paging import DEFAULT_LIMIT, cut, is_code, is_count, is_whole, one_more, read_cursor
+from conductor.views.shapes import RunDetail, RunPage, RunView
+from conductor.views.waiting import why_waiting
+from conductor.views.wording import redirect_of, shown_command, time_or_none
+
+_GONE = Label("", "UTC", retired=True)
+
+
+@dataclass(frozen=True, slots=True)
+class RunOutput:
+    data: bytes
+    position: int  # pass it as `after` to read on
+    more: bool  # more is stored already
+    state: State
+
+    @property
+    def finished(self) -> bool:
+        """Whether this is the end of it."""
+        return not self.more and self.state not in LIVE
+
+
+@reads
+def list_runs(
+    tx: Transaction,
+    job: str | None = None,
+    states: Sequence[str] = (),
+    dead: bool = False,
+    since: int | None = None,
+    until: int | None = None,
+    cursor: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+) -> RunPage:
+    """Of the due times from `since` up to but not including `until`."""
+    for state in states:
+        if state not in STATES:
+            raise UsageError(f"{state[:40]!r} is not a state; the states are {', '.join(STATES)}")
+    before = read_cursor(cursor, is_code, is_whole, is_count, is_count)
+    owner = find_job(tx, job) if job else None
+    wanted = queries.RunFilter(
+        job_id=owner.id if owner and owner.kind != "command" else None,
+        command_id=owner.id if owner and owner.kind == "command" else None,
+        states=tuple(state for state in STATES if state in states),
+        dead=dead,
+        since=since,
+        until=until,
+    )
+    found = queries.list_runs(tx, wanted, RunKey(*before) if before else None, one_more(limit))
+    page, next_cursor = cut(found, limit, lambda run: run.key)
+    return {"items": run_views(tx, page), "next_cursor": next_cursor}
+
+
+@reads
+def run_detail(tx: Transaction, run_id: str) -> RunDetail:
+    run = get_run(tx, RunKey.parse(run_id))
+    blocker = _blocker(tx, run)
+    try:
+        definition = get_definition(tx, run.owner_id, run.definition_id)
+    except NotFoundError:
+        definition = None
+    view, *attempts = run_views(tx, [run, *queries.attempts(tx, run.key)])
+    return {
+        **view,
+        "command": definition and shown_command(definition),
+        "ran_as": run.ran_as,
+        "notes": run.notes.splitlines() if run.notes else [],
+        "idempotency_key": run.key.idempotency_key,
+        "heartbeat_at": time_or_none(run.heartbeat_at),
+        "cancel_reason": run.cancel_reason,
+        "waiting": why_waiting(run, blocker, list_nodes(tx), tx.now()) if run.state == "queued" else None,
+        "redirect": definition and redirect_of(definition),
+        "blocker": blocker and run_views(tx, [blocker])[0],
+        "attempts": attempts,
+    }
+
+
+@reads
+def run_output(tx: Transaction, run_id: str, after: int = 0) -> RunOutput:
+    # The state is read first: output is stored before or with the ending, so none can follow one that we saw.
+    run = get_run(tx, RunKey.parse(run_id))
+    output = read_output(tx, run.key, min(max(after, 0), 2**62))
+    return RunOutput(output.data, output.position, output.more, run.state)
+
+
+@reads
+def run_views(tx: Transaction, runs: Sequence[Run]) -> list[RunView]:
+    known, now = labels(tx, (run.job_id for run in runs)), tx.now()
+    return [_view(run, known.get(run.job_id, _GONE), now) for run in runs]
+
+
+def _blocker(tx: Transaction, run: Run) -> Run | None:
+    key = RunKey.parse(run.blocked_by) if run.blocked_by else None
+    if run.state == "queued" and run.stage is None and (going := queries.going_runs(tx, [run.job_id])):
+        key = going[run.job_id][0]  # the one that it first waited for may have ended
+    return get_runs(tx, [key]).get(key) if key else None
+
+
+def _view(run: Run, job: Label, now: int) -> RunView:
+    started, ended = run.started_at, now if run.finished_at is None else run.finished_at
+    return {
+        "id": run.id,
+        "job": job.name,
+        "job_id": run.job_id,
+        "timezone": job.timezone,
+        "state": run.state,
+        "attempt": run.attempt,
+        "last_attempt": run.last_attempt,
+        "origin": run.origin,
+        "scheduled_for": format_time(run.due_at),
+        "not_before": format_time(run.not_before),
+        "started_at": time_or_none(started),
+        "finished_at": time_or_none(run.finished_at),
+        "duration_ms": None if started is None else max(0, ended - started),
+        "lateness_ms": None if started is None else max(0, started - run.not_before),
+        "exit_code": run.exit_code,
+        "signal": run.exit_signal,
+        "cause": run.cause,
+        "reason": run.reason,
+        "blocked_by": run.blocked_by,
+        "due_count": run.due_count,
+        "range_end": time_or_none(run.range_end),
+        "queue": run.queue,
+        "worker": run.worker,
+        "actor": run.actor,
+        "output_bytes": run.output_bytes,
+        "dead": run.dead,
+        "can_cancel": run.state in LIVE and run.cancel_reason is None,
+        "can_retry": not (run.state in LIVE or run.state == "succeeded" or run.retried or job.retired),
+    }

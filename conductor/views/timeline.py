@@ -1,0 +1,133 @@
+"""What each job did in the hours behind, and will do in the hours ahead."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from conductor.crontab.schedule import Timetable
+from conductor.errors import UsageError
+from conductor.runs.keys import RunKey
+from conductor.runs.planning import timetable_of
+from conductor.runs.records import Job, Pause
+from conductor.store.controls import get_pauses
+from conductor.store.database import reads
+from conductor.store.queries.history import gaps, steps
+from conductor.store.transaction import Transaction
+from conductor.times import DAY, HOUR, MINUTE, SECOND, format_time
+from conductor.views.history import overdue_since
+from conductor.views.jobs import health_of, page_of_jobs, pauses_of
+from conductor.views.paging import DEFAULT_LIMIT
+from conductor.views.shapes import Mark, Timeline
+
+LONGEST_REACH = 7 * DAY  # behind, and again ahead
+_MOST_STEPS = 120
+_STEP_SIZES = [10 * SECOND, 30 * SECOND, *(n * MINUTE for n in (1, 2, 5, 10, 15, 30, 60, 120, 180))]
+_WORST_FIRST = (
+    *("failed", "timed_out", "lost", "interrupted", "missed", "overdue"),
+    *("running", "queued", "cancelled", "skipped", "succeeded", "due", "paused"),
+)
+_time = lru_cache(maxsize=1024)(format_time)  # every row has the same steps
+
+
+@dataclass(frozen=True, slots=True)
+class _Grid:
+    start: int
+    end: int
+    step: int
+
+    def position(self, instant: int) -> int:
+        return (instant - self.start) // self.step
+
+
+@reads
+def timeline(
+    tx: Transaction,
+    behind: int = 6 * HOUR,
+    ahead: int = 3 * HOUR,
+    search: str = "",
+    show: str | None = None,
+    cursor: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+) -> Timeline:
+    if not (0 <= behind <= LONGEST_REACH and 0 <= ahead <= LONGEST_REACH):
+        raise UsageError(f"a timeline reaches at most {LONGEST_REACH // DAY} days behind and ahead")
+    now = tx.now()
+    step = next(size for size in _STEP_SIZES if size * _MOST_STEPS >= behind + ahead)
+    grid = _Grid((now - behind) // step * step, ((now + ahead) // step + 1) * step, step)
+    jobs, next_cursor = page_of_jobs(tx, search, show, cursor, limit)
+    pauses = get_pauses(tx)
+    return {
+        "start": format_time(grid.start),
+        "now": format_time(now),
+        "end": format_time(grid.end),
+        "step_ms": step,
+        "steps": grid.position(grid.end),
+        "items": [
+            {
+                "job": job.name,
+                "job_id": job.id,
+                "health": health_of(job, now),
+                "marks": _worst([*_behind(tx, job, grid), *_ahead(job, pauses, grid, now)]),
+            }
+            for job in jobs
+        ],
+        "next_cursor": next_cursor,
+    }
+
+
+def _behind(tx: Transaction, job: Job, grid: _Grid) -> Iterator[Mark]:
+    for found in steps(tx, job.id, grid.start, grid.end, grid.step):
+        yield {
+            "position": grid.position(found.start),
+            "at": _time(found.due_at if found.runs == 1 else found.start),
+            "state": found.state,
+            "count": found.runs,
+            "run_id": RunKey(job.id, found.due_at, found.occurrence, found.attempt).id if found.runs == 1 else None,
+            "duration_ms": found.duration,
+        }
+    for gap in gaps(tx, job.id, grid.start, grid.end):
+        # The schedule may have changed since; the gap's first due time is known in any case.
+        table = timetable_of(job) if job.expression else None
+        counts = _due_counts(table, grid, gap.due_at, gap.range_end) if table else ()
+        for at, count in counts or [(max(gap.due_at, grid.start), 1)]:
+            yield {**_mark(grid, at, count), "state": gap.state, "run_id": RunKey(job.id, *gap[:3]).id}
+
+
+def _ahead(job: Job, of_everything: Sequence[Pause], grid: _Grid, now: int) -> Iterator[Mark]:
+    if job.next_due_at is None or not job.expression:
+        return
+    table, pauses = timetable_of(job), pauses_of(job, of_everything, now)
+    first = job.next_due_at
+    if overdue_since(job, now) is not None:
+        yield from ({**_mark(grid, *due), "state": "overdue"} for due in _due_counts(table, grid, first, now))
+        first = now + 1
+    if pauses:
+        resumes = max(pause.end or grid.end for pause in pauses)
+        yield from ({**_mark(grid, *due), "state": "paused"} for due in _due_counts(table, grid, first, resumes - 1))
+        first = max(first, resumes)
+    yield from (_mark(grid, *due) for due in _due_counts(table, grid, first, grid.end))
+
+
+def _mark(grid: _Grid, at: int, count: int) -> Mark:
+    position = grid.position(at)
+    return {"position": position, "at": _time(at), "state": "due", "count": count, "run_id": None, "duration_ms": None}
+
+
+@lru_cache(maxsize=256)
+def _due_counts(table: Timetable, grid: _Grid, first: int, last: int) -> tuple[tuple[int, int], ...]:
+    """For each step with due times from `first` to `last`, the earliest of them and their number."""
+    found, after, last = [], max(first, grid.start) - 1, min(last, grid.end - 1)
+    while (due := next(table.between(after, last), None)) is not None:
+        after = min(last, due // grid.step * grid.step + grid.step - 1)
+        found.append((due, table.count(due - 1, after)))
+    return tuple(found)
+
+
+def _worst(marks: list[Mark]) -> list[Mark]:
+    """One mark for each step."""
+    merged: dict[int, Mark] = {}
+    for mark in sorted(marks, key=lambda mark: (mark["position"], _WORST_FIRST.index(mark["state"]))):
+        kept = merged.setdefault(mark["position"], mark)
+        if kept is not mark:
+            kept["count"] += mark["count"]
+    return list(merged.values())
