@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from conductor.crontab.schedule import Timetable, timetable
 from conductor.runs.overlap import Slots, never_started, new_run
-from conductor.runs.records import Job, Pause, Run, State
+from conductor.runs.records import Job, Origin, Pause, Run, State
 from conductor.times import MINUTE, format_time
 
 ON_TIME = MINUTE
@@ -116,7 +116,7 @@ class _Planner:
         self.runs.append(never_started(run, state, cause, why))
 
     def _new_run(self, due_at: int, occurrence: int) -> Run:
-        origin = "task" if self.command else "schedule"
+        origin: Origin = "task" if self.command else "schedule"
         return new_run(self.job, due_at, occurrence, origin, self.now, self.command)
 
 

@@ -21,5 +21,5 @@ def audit_row(at: int, actor: str, action: str, job_id: str, detail: dict[str, A
 
 
 @writes
-def record(tx: Transaction, actor: str, action: str, job_id: str = "", **detail: Any) -> None:
+def record(tx: Transaction, /, actor: str, action: str, job_id: str = "", **detail: Any) -> None:
     tx.insert(audit, [audit_row(tx.now(), actor, action, job_id, detail)])

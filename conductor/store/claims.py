@@ -9,7 +9,7 @@ from conductor.definition import Definition
 from conductor.runs.endings import Ending
 from conductor.runs.keys import RunKey
 from conductor.runs.records import Origin
-from conductor.store.database import writes
+from conductor.store.database import reads, writes
 from conductor.store.definitions import get_definition
 from conductor.store.ending import end_runs
 from conductor.store.rows import IN_BATCH, by_instant, get_job, get_jobs, get_runs, update_runs
@@ -87,6 +87,12 @@ def claim(tx: Transaction, keys: Iterable[RunKey], worker: str, token: str) -> l
                 name, definition = commands[pinned]
             won.append(Claim(RunKey(job_id, *rest), token, queue, origin, not_before, name, definition, payload))
     return won
+
+
+@reads
+def any_ready(tx: Transaction, queue: str) -> bool:
+    """Cheaper than a claim that finds nothing, and takes no lock."""
+    return tx.execute(_READY, {"queue": queue, "b_now": tx.now(), "most": 1}).first() is not None
 
 
 @writes

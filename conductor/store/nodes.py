@@ -19,8 +19,8 @@ SILENT_AFTER = 10 * SECOND
 class Node:
     """Every report has `version`.
 
-    A scheduler's adds `leads` (the numbers of its partitions), `partitions`, `last_tick_at`, `broker_error` and
-    `election_error`. A worker's adds `queues`, `slots`, `busy` and `draining`.
+    A scheduler's adds `leads` (the numbers of its partitions), `partitions`, `last_tick_at`, `broker_error`,
+    `election_error`, `lost_after` and `shadow`. A worker's adds `queues`, `slots`, `busy` and `draining`.
     """
 
     id: str
@@ -50,9 +50,10 @@ def leave(tx: Transaction, node_id: str) -> None:
 
 
 @reads
-def list_nodes(tx: Transaction) -> list[Node]:
+def list_nodes(tx: Transaction, role: Role | None = None) -> list[Node]:
     """Includes those that fell silent without leaving, for an hour."""
-    return [Node(*row[:4], report=json.loads(row.report)) for row in tx.execute(_ALL)]
+    rows = tx.execute(_ALL.where(nodes.c.role == role) if role else _ALL)
+    return [Node(row.id, row.role, row.started_at, row.seen_at, json.loads(row.report)) for row in rows]
 
 
 def slots_by_queue(known: list[Node], now: int) -> dict[str, list[int]]:

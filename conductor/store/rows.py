@@ -13,7 +13,10 @@ from conductor.runs.keys import RunKey, is_job_id
 from conductor.runs.records import Job, Run
 from conductor.store.database import reads
 from conductor.store.tables.jobs import jobs, runs
-from conductor.store.transaction import PAGE, Transaction, chunks
+from conductor.store.transaction import Transaction, chunks
+
+# From 1,000 values on, MariaDB turns an IN list into a subquery and may stop using the key.
+_MOST_KEYS = 900
 
 _JOB_FIELDS = [field.name for field in fields(Job)]
 _RUN_FIELDS = [field.name for field in fields(Run)]
@@ -25,13 +28,18 @@ _new_run_values = attrgetter(*_NEW_RUN_FIELDS)
 SELECT_JOBS = select(*(jobs.c[name] for name in _JOB_FIELDS))
 SELECT_RUNS = select(*(runs.c[name] for name in _RUN_FIELDS))
 
-# Takes its parameters from `by_instant`.
-IN_BATCH = and_(
-    runs.c.job_id.in_(bindparam("b_jobs", expanding=True)),
-    runs.c.due_at == bindparam("b_due_at"),
-    runs.c.occurrence == bindparam("b_occurrence"),
-    runs.c.attempt == bindparam("b_attempt"),
-)
+
+def in_batch(table: Table) -> ColumnElement[bool]:
+    """Takes its parameters from `by_instant`."""
+    return and_(
+        table.c.job_id.in_(bindparam("b_jobs", expanding=True)),
+        table.c.due_at == bindparam("b_due_at"),
+        table.c.occurrence == bindparam("b_occurrence"),
+        table.c.attempt == bindparam("b_attempt"),
+    )
+
+
+IN_BATCH = in_batch(runs)
 _GET_JOBS = SELECT_JOBS.where(jobs.c.id.in_(bindparam("ids", expanding=True))).order_by(jobs.c.id)
 _LOCK_JOBS = _GET_JOBS.with_for_update()
 _GET_RUNS = SELECT_RUNS.where(IN_BATCH)
@@ -46,10 +54,6 @@ def by_instant(keys: Iterable[RunKey]) -> Iterator[dict[str, Any]]:
     for (due_at, occurrence, attempt), job_ids in sorted(batches.items()):
         for chunk in chunks(sorted(job_ids), _MOST_KEYS):
             yield {"b_jobs": chunk, "b_due_at": due_at, "b_occurrence": occurrence, "b_attempt": attempt}
-
-
-# From 1,000 values on, MariaDB turns an IN list into a subquery and may stop using the key.
-_MOST_KEYS = min(PAGE, 900)
 
 
 def is_run(table: Table, key: RunKey) -> ColumnElement[bool]:

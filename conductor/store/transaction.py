@@ -25,7 +25,7 @@ class Transaction:
         self.dialect = dialect
         self.now = clock.now
 
-    def execute(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> CursorResult[Any]:
+    def execute(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> "CursorResult[*tuple[Any, ...]]":
         return self.connection.execute(statement, parameters)
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -1,0 +1,59 @@
+"""What loading some crontabs would do to the jobs that are stored."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from conductor.crontab.matching import match
+from conductor.crontab.model import Crontab, Entry, KnownJob
+from conductor.definition import digest
+
+
+@dataclass(frozen=True, slots=True)
+class StoredJob(KnownJob):
+    definition_id: str = ""
+    expression: str = ""
+    timezone: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    job_id: str | None  # None for a new job
+    entry: Entry | None  # None for a job to retire
+
+
+@dataclass(slots=True)
+class Load:
+    changes: list[Change] = field(default_factory=list)
+    kept: set[str] = field(default_factory=set)  # files whose last good version stays in force
+
+
+def plan_load(
+    crontabs: Sequence[Crontab], complete: bool, stored: Sequence[StoredJob], loaded_before: Collection[str]
+) -> Load:
+    """With `complete` False, a file that is absent may only be out of reach, and retires nothing."""
+    load = Load()
+    present = {crontab.source.name for crontab in crontabs}
+    load.kept = {c.source.name for c in crontabs if c.has_errors and c.source.name in loaded_before}
+    if not complete:
+        load.kept |= {*loaded_before, *(job.file for job in stored if not job.retired)} - present
+    entries = [entry for crontab in crontabs if crontab.source.name not in load.kept for entry in crontab.entries]
+    by_id = {job.id: job for job in stored}
+    new = []
+    for entry, known in zip(entries, match(entries, stored), strict=True):
+        if known is None:
+            new.append(Change(None, entry))
+        elif _differs(by_id.pop(known.id), entry):
+            load.changes.append(Change(known.id, entry))
+    gone = [Change(job.id, None) for job in by_id.values() if not job.retired and job.file not in load.kept]
+    # An edited command retires one job and adds another. Retiring first keeps a large load from running both.
+    load.changes = gone + new + load.changes
+    return load
+
+
+def _differs(job: StoredJob, entry: Entry) -> bool:
+    return (
+        job.retired
+        or (job.name, job.named, job.file, job.line) != (entry.name, entry.named, entry.file, entry.line)
+        or (job.schedule, job.expression, job.timezone) != (entry.schedule, entry.expression, entry.timezone)
+        or job.definition_id != digest(entry.definition.dump())
+    )

@@ -1,0 +1,151 @@
+"""Taking, keeping and giving up leases, after client-go's algorithm.
+
+A lease is judged by how long it has stayed unchanged on our own monotonic clock, never by a time written in it.
+It is no fence: a frozen leader may wake and write once more, and the store makes that harmless.
+"""
+
+import contextlib
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import structlog
+
+from conductor.clock import Clock
+from conductor.election.lease import Lease, Leases
+from conductor.errors import ConductorError
+from conductor.runs.keys import BUCKETS
+
+log = structlog.get_logger()
+
+LEASE_SECONDS = 3
+MOST_PARTITIONS = 32
+_ACT_FOR = 2.75  # after asking for a renewal that succeeded
+_RENEW_EVERY = 0.75
+_LOOK_EVERY = 0.4
+_LEAVE_TO_OTHERS = 1.5  # how long a free lease is left to a scheduler that holds fewer
+_SHED_EVERY = 2.5  # long enough for the others' reports to show the last one
+
+
+@dataclass(frozen=True, slots=True)
+class Partition:
+    number: int
+    buckets: range | None  # None for all of them
+
+
+@dataclass(slots=True)
+class _Seat:
+    partition: Partition
+    name: str
+    lease: Lease | None = None
+    unchanged_since: float | None = None
+    renewed_at: float | None = None  # None unless it is ours
+
+
+def _seats(name: str, count: int) -> list[_Seat]:
+    if count == 1:
+        return [_Seat(Partition(0, None), name)]
+    edges = [BUCKETS * number // count for number in range(count + 1)]
+    # The count is in the name, so schedulers that disagree on it each cover every bucket, which is harmless.
+    return [_Seat(Partition(n, range(edges[n], edges[n + 1])), f"{name}-{n}-of-{count}") for n in range(count)]
+
+
+class Elector:
+    def __init__(
+        self,
+        leases: Leases,
+        identity: str,
+        clock: Clock,
+        name: str = "cron-conductor",
+        partitions: int = 1,
+        others: Callable[[], Sequence[int]] = tuple,
+        on_gain: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`others` gives the number of leases that each other scheduler holds."""
+        self._leases, self._identity, self._clock = leases, identity, clock
+        self._seats = _seats(name, partitions)
+        self._others, self._on_gain = others, on_gain
+        self._shed_at = float("-inf")
+        self.error: str | None = None
+
+    def held(self) -> list[Partition]:
+        """Ask before each piece of work: a leader that cannot renew stops by itself."""
+        return [seat.partition for seat in self._seats if self._is_valid(seat)]
+
+    def leads(self) -> bool:
+        """The holder of the first partition does what is done once for all: loading, reaping, alerts."""
+        return self._is_valid(self._seats[0])
+
+    def step(self) -> float:
+        failure = None
+        for seat in self._seats:
+            try:
+                self._attend(seat)
+            except ConductorError as error:
+                failure = error
+            if seat.renewed_at is not None and not self._is_valid(seat):
+                self._lose(seat)
+        self.error = str(failure) if failure else None
+        if failure:
+            raise failure
+        self._shed()
+        return _RENEW_EVERY if len(self.held()) == len(self._seats) else _LOOK_EVERY * random.uniform(0.8, 1)
+
+    def release(self) -> None:
+        """Hand over at once, instead of after the lease has run out."""
+        with contextlib.suppress(ConductorError):  # then it does run out
+            for seat in self._seats:
+                if seat.renewed_at is not None:
+                    self._give_up(seat)
+
+    def _is_valid(self, seat: _Seat) -> bool:
+        renewed_at = seat.renewed_at
+        return renewed_at is not None and self._clock.monotonic() - renewed_at < _ACT_FOR
+
+    def _attend(self, seat: _Seat) -> None:
+        if seat.renewed_at is not None and (
+            self._clock.monotonic() - seat.renewed_at < _RENEW_EVERY * 0.8 or self._write(seat)
+        ):
+            return
+        lease = self._leases.read(seat.name)
+        if seat.unchanged_since is None or lease != seat.lease:
+            seat.lease, seat.unchanged_since = lease, self._clock.monotonic()
+        # It can be ours without our knowing: a write that timed out may have been applied.
+        is_ours = lease is not None and lease.holder == self._identity
+        free_for = self._clock.monotonic() - seat.unchanged_since - (lease.seconds if lease and lease.holder else 0)
+        our_turn = len(self.held()) <= min(self._others(), default=MOST_PARTITIONS)
+        if not ((is_ours or free_for >= (0 if our_turn else _LEAVE_TO_OTHERS)) and self._write(seat)):
+            self._lose(seat)
+
+    def _write(self, seat: _Seat) -> bool:
+        asked = self._clock.monotonic()
+        written = self._leases.write(seat.name, self._identity, LEASE_SECONDS, seat.lease)
+        if written is None:
+            return False
+        is_new, had_lapsed = seat.renewed_at is None, not self._is_valid(seat)
+        seat.lease, seat.unchanged_since, seat.renewed_at = written, self._clock.monotonic(), asked
+        if is_new:
+            log.info("became_leader", lease=seat.name, scheduler=self._identity)
+        if had_lapsed:
+            self._on_gain()
+        return True
+
+    def _lose(self, seat: _Seat) -> None:
+        if seat.renewed_at is not None:
+            seat.renewed_at = None
+            log.warning("lost_leadership", lease=seat.name, scheduler=self._identity)
+
+    def _shed(self) -> None:
+        ours = [seat for seat in self._seats if self._is_valid(seat)]
+        now = self._clock.monotonic()
+        if len(ours) > min(self._others(), default=MOST_PARTITIONS) + 1 and now - self._shed_at > _SHED_EVERY:
+            self._shed_at = now
+            self._give_up(ours[-1])
+
+    def _give_up(self, seat: _Seat) -> None:
+        seat.renewed_at = None
+        if self._leases.write(seat.name, "", 1, seat.lease) is None:
+            current = self._leases.read(seat.name)
+            if current and current.holder == self._identity:
+                self._leases.write(seat.name, "", 1, current)
+        log.info("released_leadership", lease=seat.name, scheduler=self._identity)

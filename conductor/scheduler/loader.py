@@ -1,0 +1,135 @@
+"""Watching the crontab files, and loading them when they change."""
+
+import hashlib
+from collections.abc import Callable, Hashable, Sequence
+
+import structlog
+
+from conductor import __version__
+from conductor.crontab.changes import plan_load
+from conductor.crontab.files import read_paths, signature
+from conductor.crontab.model import Problem, ReadSettings, Snapshot
+from conductor.crontab.parser import parse_all
+from conductor.errors import DatabaseError
+from conductor.runs.keys import new_token
+from conductor.store import loading, sources
+from conductor.store.database import Database
+from conductor.store.loading import Version
+from conductor.store.transaction import chunks
+
+log = structlog.get_logger()
+
+_LOOK_EVERY = 0.3
+_PAGE = 250
+_MOST_LOGGED = 30
+
+
+def load(db: Database, snapshot: Snapshot, settings: ReadSettings, version: Version) -> bool:
+    """False if the database already holds this content, or newer."""
+    token = new_token()
+    if not loading.begin_load(db, Version(version.digest, version.stamp, token)):
+        return False
+    crontabs = parse_all(snapshot.files, settings)
+    loaded_before = {source.file for source in sources.list_sources(db) if source.loaded_at is not None}
+    planned = plan_load(crontabs, snapshot.complete, loading.stored_jobs(db), loaded_before)
+    for page in chunks(planned.changes, _PAGE):
+        for job in loading.apply_changes(db, token, page):
+            log.warning(
+                "paused_job_retired",
+                message="a paused job's line is gone; if it was only edited, the new job is not paused",
+                job=job.id,
+                name=job.name,
+            )
+    added = sum(change.job_id is None for change in planned.changes)
+    retired = sum(change.entry is None for change in planned.changes)
+    counts = {"added": added, "changed": len(planned.changes) - added - retired, "retired": retired}
+    sources.finish_load(db, token, crontabs, snapshot.problems, planned.kept, **counts)
+    _log_problems([*snapshot.problems, *(problem for crontab in crontabs for problem in crontab.problems)])
+    for file in sorted(planned.kept)[:_MOST_LOGGED]:
+        log.warning("crontab_kept", message="its last good version stays in force", file=file)
+    log.info("crontabs_loaded", files=len(crontabs), **counts)
+    return True
+
+
+def content_digest(snapshot: Snapshot, settings: ReadSettings) -> str:
+    content = hashlib.sha256(repr((__version__, settings, snapshot.complete, snapshot.problems)).encode())
+    for file in snapshot.files:
+        content.update(repr((file.name, len(file.data))).encode())
+        content.update(file.data)
+    return content.hexdigest()
+
+
+def _log_problems(problems: list[Problem]) -> None:
+    problems.sort(key=lambda problem: problem.severity != "error")
+    for problem in problems[:_MOST_LOGGED]:
+        emit = {"error": log.error, "warning": log.warning, "notice": log.info}[problem.severity]
+        where = f"{problem.file}:{problem.line}" if problem.line else problem.file
+        emit("crontab_problem", message=f"{where}: {problem.message}", code=problem.code)
+    if len(problems) > _MOST_LOGGED:
+        log.warning("crontab_problem", message=f"and {len(problems) - _MOST_LOGGED:,} more; see `conductor check`")
+
+
+class Loader:
+    """Standbys watch too, so that they know how old their content is if they come to lead."""
+
+    def __init__(
+        self,
+        db: Database,
+        paths: Sequence[str],
+        settings: ReadSettings,
+        leads: Callable[[], bool],
+        on_load: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._db, self._paths, self._settings, self._leads, self._on_load = db, paths, settings, leads, on_load
+        self._seen: Hashable = None
+        self._read: Hashable = None
+        self._current: tuple[Snapshot, Version] | None = None
+        self._newest_stamp = 0
+        self._must_boot = settings.has_boot
+        self._warned_of: Version | None = None
+
+    def step(self) -> float:
+        self._look()
+        if self._current and self._leads():
+            self._bring_up_to_date(*self._current)
+        return _LOOK_EVERY
+
+    def _look(self) -> None:
+        before, self._seen = self._seen, signature(self._paths)
+        # A change must hold still for one look, so that a file in the middle of being written retires nothing.
+        if self._seen == self._read or (self._current and self._seen != before):
+            return
+        stamp = self._new_stamp()
+        snapshot = read_paths(self._paths)
+        if signature(self._paths) != self._seen:
+            return
+        self._read = self._seen
+        digest = content_digest(snapshot, self._settings)
+        if self._current is None or digest != self._current[1].digest:
+            self._current, self._newest_stamp = (snapshot, Version(digest, stamp)), stamp
+
+    def _new_stamp(self) -> int:
+        """Now, and later than every stamp known so far, even if the clock has stepped back."""
+        try:
+            stored = loading.stored_version(self._db)
+        except DatabaseError:
+            stored = None  # an outage must not make old content look new afterwards
+        return max(self._db.clock.now(), self._newest_stamp + 1, stored.stamp + 1 if stored else 0)
+
+    def _bring_up_to_date(self, snapshot: Snapshot, ours: Version) -> None:
+        stored = loading.stored_version(self._db)
+        if stored and stored.digest != ours.digest and stored.stamp >= ours.stamp:
+            if stored != self._warned_of:
+                self._warned_of = stored
+                log.warning("crontabs_stale", message="another scheduler has loaded newer crontabs, which stay")
+        elif stored is None or stored.stamp < ours.stamp or stored.loader:
+            try:
+                load(self._db, snapshot, self._settings, ours)
+            except loading.OvertakenError:
+                return
+            self._on_load()
+        if self._must_boot:
+            self._must_boot = False  # first, so that an error in between starts nothing twice
+            for job in loading.stored_jobs(self._db):
+                if job.expression == "@reboot" and not job.retired:
+                    loading.boot(self._db, job.id)

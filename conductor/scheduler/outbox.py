@@ -1,0 +1,115 @@
+"""Sending queued runs to the broker, on a thread of its own so that a dead broker stalls nothing else."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from conductor.election.elector import Partition
+from conductor.errors import BrokerError
+from conductor.runs.keys import RunKey
+from conductor.runs.records import Run, Stage
+from conductor.scheduler.broker import Broker
+from conductor.store import outbox
+from conductor.store.database import Database
+from conductor.store.transaction import chunks
+from conductor.times import SECOND
+
+MOST_MESSAGES = 5000  # on one queue; runs beyond that wait in the table
+RUNS_PER_MESSAGE = 64
+_PAGE = 500
+_SWEEP_EVERY = 0.2
+_DEPTH_EVERY = 1.0
+_PATIENCE_WITH_A_BACKLOG = 60 * SECOND
+
+
+class Outbox:
+    def __init__(
+        self,
+        db: Database,
+        broker: Broker | None,
+        held: Callable[[], Sequence[Partition]],
+        workers: Callable[[], Mapping[str, Sequence[int]]],
+        wake: Callable[[], None] = lambda: None,
+    ) -> None:
+        """With no `broker`, workers read the table. `workers` gives their slots by queue."""
+        self._db, self._broker, self._held, self._workers, self._wake = db, broker, held, workers, wake
+        self.has_broker = broker is not None
+        self.error: str | None = None
+        # Whatever falls off the end, or fails to be sent, is a lost message: the sweep offers it again.
+        self._fresh: deque[tuple[str, list[RunKey]]] = deque(maxlen=1000)
+        self._depths: dict[str, tuple[float, int]] = {}
+        self._sweep_at = 0.0
+
+    def hand_over(self, runs: Iterable[Run]) -> None:
+        """Runs that were just committed. Never blocks."""
+        by_queue = defaultdict(list)
+        for run in runs:
+            if run.stage == "offered":
+                by_queue[run.queue].append(run.key)
+        if by_queue:
+            self._fresh.extend(by_queue.items())
+            self._wake()
+
+    def step(self) -> float:
+        try:
+            if self._broker and self._fresh:
+                self._send_fresh(self._broker)
+            elif self._db.clock.monotonic() >= self._sweep_at:
+                more = [self._sweep(queue, part.buckets) for part in self._held() for queue in self._workers()]
+                self._sweep_at = self._db.clock.monotonic() + (0 if any(more) else _SWEEP_EVERY)
+        except BrokerError as error:
+            # The broker logs its own outage, and fails at once while it lasts.
+            self.error = str(error)
+            self._fresh.clear()
+            return _SWEEP_EVERY
+        # A sweep that is due waits a moment after a publish, to leave the database to the claim.
+        return 0 if self._fresh else max(0.02, self._sweep_at - self._db.clock.monotonic())
+
+    def _send_fresh(self, broker: Broker) -> None:
+        queues = set()
+        for _ in range(len(self._fresh)):
+            queue, keys = self._fresh.popleft()
+            queues.add(queue)
+            if self._depths.get(queue, (0, 0))[1] < MOST_MESSAGES:
+                self._publish(broker, queue, keys)
+        for queue in queues:
+            if self._db.clock.monotonic() - self._depths.get(queue, (float("-inf"), 0))[0] >= _DEPTH_EVERY:
+                self._depth(broker, queue)
+
+    def _sweep(self, queue: str, buckets: range | None) -> bool:
+        """Offer what has become ready, and again what nobody claimed. True if there is more."""
+        now, broker = self._db.clock.now(), self._broker
+        if broker is None:
+            stranded = outbox.at_stage(self._db, "offered", queue, now, _PAGE, buckets)
+            if stranded:
+                outbox.withdraw_offers(self._db, stranded)
+            return len(stranded) == _PAGE
+        ready = outbox.at_stage(self._db, "ready", queue, now, _PAGE, buckets)
+        unclaimed = outbox.at_stage(self._db, "offered", queue, now, 1, buckets)
+        if not (ready or unclaimed or self.error):
+            return False
+        depth = self._depth(broker, queue)
+        if depth >= MOST_MESSAGES:
+            return False
+        if unclaimed:
+            # While messages are waiting, theirs is probably among them: sending more would only slow the workers.
+            until = now - _PATIENCE_WITH_A_BACKLOG if depth else now
+            unclaimed = outbox.at_stage(self._db, "offered", queue, until, _PAGE, buckets)
+        self._offer(broker, queue, "offered", unclaimed)
+        self._offer(broker, queue, "ready", ready)
+        return _PAGE in (len(ready), len(unclaimed))
+
+    def _offer(self, broker: Broker, queue: str, stage: Stage, offers: dict[RunKey, int]) -> None:
+        if offers:
+            self._publish(broker, queue, list(offers))
+            outbox.mark_offered(self._db, stage, offers)
+
+    def _publish(self, broker: Broker, queue: str, keys: list[RunKey]) -> None:
+        workers = len(self._workers().get(queue, ())) or 1
+        for chunk in chunks(keys, min(RUNS_PER_MESSAGE, -(-len(keys) // workers))):
+            broker.publish(queue, [key.id for key in chunk])
+        self.error = None
+
+    def _depth(self, broker: Broker, queue: str) -> int:
+        depth = broker.depth(queue)
+        self._depths[queue], self.error = (self._db.clock.monotonic(), depth), None
+        return depth

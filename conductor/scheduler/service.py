@@ -1,0 +1,113 @@
+"""The scheduler process: its loops, wired together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from conductor.crontab.model import ReadSettings
+from conductor.election.elector import LEASE_SECONDS, Elector
+from conductor.election.lease import Leases
+from conductor.errors import DatabaseError
+from conductor.scheduler.broker import Broker
+from conductor.scheduler.chores import Pruner, Reaper
+from conductor.scheduler.loader import Loader
+from conductor.scheduler.outbox import Outbox
+from conductor.scheduler.reachability import Reachability
+from conductor.scheduler.ticker import Ticker
+from conductor.service.loop import Loop, stop_all
+from conductor.service.presence import BEAT, Presence, node_id
+from conductor.store import nodes
+from conductor.store.database import Database
+from conductor.times import SECOND
+
+
+@dataclass(frozen=True, slots=True)
+class SchedulerSettings:
+    paths: Sequence[str]
+    reading: ReadSettings
+    lease_name: str
+    partitions: int
+    lost_after: int
+    retention: int
+
+
+class Scheduler:
+    def __init__(self, db: Database, leases: Leases, broker: Broker | None, settings: SchedulerSettings) -> None:
+        self._db, self._settings = db, settings
+        self.id = node_id("scheduler")
+        self._others: list[int] = []
+        self._workers: dict[str, list[int]] = {}
+        self._reachability = Reachability(settings.lost_after)
+        self._presence = Presence(db, self.id, "scheduler", self._report)
+        self.elector = Elector(
+            leases, self.id, db.clock, settings.lease_name, settings.partitions, lambda: self._others, self._wake_all
+        )
+        held, leads = self.elector.held, self.elector.leads
+        self._outbox = Outbox(db, broker, held, lambda: self._workers, lambda: self._loops["outbox"].wake())
+        self._ticker = Ticker(db, held, self._outbox)
+        steps = {
+            "presence": self._beat,
+            "election": self.elector.step,
+            "ticker": self._ticker.step,
+            "outbox": self._outbox.step,
+            "loader": Loader(db, settings.paths, settings.reading, leads, lambda: self._loops["ticker"].wake()).step,
+            "reaper": Reaper(db, leads, self._reachability, lambda: self._workers).step,
+            "pruner": Pruner(db, leads, settings.retention).step,
+        }
+        self._loops = {name: Loop(name, step) for name, step in steps.items()}
+
+    def start(self) -> None:
+        for loop in self._loops.values():
+            loop.start()
+
+    def stop(self) -> None:
+        for loop in self._loops.values():
+            loop.stop()
+        stop_all([self._loops["election"]], 2)
+        self.elector.release()
+        stop_all(list(self._loops.values()), 2)
+        self._presence.leave()
+
+    def why_unhealthy(self) -> str | None:
+        return next((f"the {name} loop has stalled" for name, loop in self._loops.items() if loop.is_stalled()), None)
+
+    def why_not_ready(self) -> str | None:
+        return self.elector.error if self._presence.is_connected() else "waiting for the database"
+
+    def _wake_all(self) -> None:
+        for name, loop in self._loops.items():
+            if name != "election":
+                loop.wake()
+
+    def _beat(self) -> float:
+        try:
+            self._presence.beat()
+        except DatabaseError:
+            self._reachability.failed()
+            raise
+        now = self._db.clock.now()
+        self._reachability.wrote(self._db.clock.monotonic(), now)
+        known = nodes.list_nodes(self._db)
+        self._workers = nodes.slots_by_queue(known, now)
+        self._others = [len(node.report["leads"]) for node in known if self._shares_the_work(node, now)]
+        return BEAT
+
+    def _shares_the_work(self, node: nodes.Node, now: int) -> bool:
+        return (
+            node.role == "scheduler"
+            and node.id != self.id
+            and now - node.seen_at < LEASE_SECONDS * SECOND
+            and node.report["partitions"] == self._settings.partitions
+            and not node.report["election_error"]
+        )
+
+    def _report(self) -> dict[str, Any]:
+        return {
+            "leads": [partition.number for partition in self.elector.held()],
+            "partitions": self._settings.partitions,
+            "last_tick_at": self._ticker.last_tick_at,
+            "broker_error": self._outbox.error,
+            "election_error": self.elector.error,
+            "lost_after": self._settings.lost_after,
+            "shadow": self._settings.reading.shadow,
+        }

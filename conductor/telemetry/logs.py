@@ -1,0 +1,66 @@
+"""Logs on standard error, as text for people or as JSON lines."""
+
+import contextlib
+import logging
+import sys
+from typing import Any
+
+import structlog
+from structlog.typing import EventDict
+
+from conductor.crontab.text import printable
+from conductor.redaction import redact
+
+
+class _Stderr:
+    """A full disk or a closed pipe must not stop a service."""
+
+    def msg(self, line: str) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            sys.stderr.write(line + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
+
+
+class _FromLibraries(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = logging.ERROR if record.levelno >= logging.ERROR else logging.WARNING
+        structlog.get_logger().log(
+            level, "library_message", library=record.name, message=record.getMessage(), exc_info=record.exc_info
+        )
+
+
+def _tidy(_logger: Any, _level: str, event: EventDict) -> EventDict:
+    return {
+        key: redact(value) if isinstance(value, str) and "://" in value else value
+        for key, value in event.items()
+        if value is not None
+    }
+
+
+def _as_text(_logger: Any, _level: str, event: EventDict) -> str:
+    head = f"{event.pop('timestamp')[:23]}Z {event.pop('level'):<7} {event.pop('event')}"
+    trace = event.pop("exception", None)
+    message = f": {event.pop('message')}" if "message" in event else ""
+    fields = "".join(f' {key}="{value}"' if " " in str(value) else f" {key}={value}" for key, value in event.items())
+    return printable(head + message + fields) + (f"\n{trace}" if trace else "")
+
+
+def configure(log_format: str, log_level: str) -> None:
+    sink = _Stderr()
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="%Y-%m-%dT%H:%M:%S.%fZ"),
+            structlog.processors.format_exc_info,
+            _tidy,
+            structlog.processors.JSONRenderer() if log_format == "json" else _as_text,
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(log_level),
+        logger_factory=lambda *_: sink,
+        cache_logger_on_first_use=True,
+    )
+    logging.basicConfig(level=logging.WARNING, handlers=[_FromLibraries()], force=True)
+    # The pool logs a traceback for each dead connection that it closes; the outage itself is reported once, by us.
+    logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)

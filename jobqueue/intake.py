@@ -1,0 +1,97 @@
+"""The two ways in which runs reach a worker: named in a message, or found in the table."""
+
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+
+import structlog
+
+from conductor.errors import BrokerError, DatabaseError, NotFoundError
+from conductor.runs.keys import RunKey, new_token
+from conductor.scheduler.broker import Broker
+from conductor.service.loop import troubles
+from conductor.store import claims, results
+from conductor.store.claims import Claim
+from conductor.store.database import Database
+from jobqueue.recorder import Recorder
+from jobqueue.runner import Runner
+
+log = structlog.get_logger()
+
+_MOST_PER_CLAIM = 128
+_KEEP_MESSAGE = 0.2  # then what has found no slot goes back, for a worker that has one
+_WAIT_WHEN_FULL = 10.0
+_POLL_EVERY = 0.04
+# A worker that was frozen after a claim may since have been given up as lost, and the job started elsewhere.
+_CLAIM_GOES_STALE = 2.0
+
+
+class Intake:
+    def __init__(self, db: Database, runner: Runner, recorder: Recorder, worker: str, queues: Sequence[str]) -> None:
+        self._db, self._runner, self._recorder, self._worker, self._queues = db, runner, recorder, worker, queues
+
+    def take_message(self, broker: Broker, queue: str, run_ids: list[str]) -> None:
+        """Returns once there is room for more, since no other message is fetched until then.
+
+        Any run dropped here is still queued in the table, and the leader offers it again.
+        """
+        keys = _keys(run_ids)
+        keep_until = time.monotonic() + _KEEP_MESSAGE
+        try:
+            while keys and (room := self._runner.wait_for_room(max(0, keep_until - time.monotonic()))):
+                wanted, keys = keys[:room], keys[room:]
+                self._claim(wanted, lambda token, wanted=wanted: claims.claim(self._db, wanted, self._worker, token))
+            troubles.worked(self)
+        except DatabaseError as error:
+            troubles.failed(self, error)
+            return
+        if keys:
+            with contextlib.suppress(BrokerError):
+                broker.publish(queue, [key.id for key in keys])
+        self._runner.wait_for_room(_WAIT_WHEN_FULL)
+
+    def poll_table(self) -> float:
+        """One step of the loop that stands in for a broker."""
+        found = 0
+        for queue in self._queues:
+            room = min(self._runner.wait_for_room(1), _MOST_PER_CLAIM)
+            if room and claims.any_ready(self._db, queue):
+                self._claim_ready(queue, room)
+                found += 1
+        # Taking turns, so that no queue starves another.
+        self._queues = [*self._queues[1:], self._queues[0]]
+        return 0 if found else _POLL_EVERY
+
+    def _claim_ready(self, queue: str, most: int) -> None:
+        tried: list[RunKey] = []
+        self._claim(tried, lambda token: claims.claim_ready(self._db, queue, most, self._worker, token, tried))
+
+    def _claim(self, keys: list[RunKey], claim: Callable[..., list[Claim]]) -> None:
+        token, asked = new_token(), time.monotonic()
+        try:
+            won = claim(token)
+        except DatabaseError:
+            self._recorder.give_back(keys, token)
+            raise
+        answered = time.monotonic()
+        if won and answered - asked > _CLAIM_GOES_STALE:
+            won = self._still_ours(won)
+        self._runner.add(won, answered)
+
+    def _still_ours(self, won: list[Claim]) -> list[Claim]:
+        try:
+            gone = results.heartbeat(self._db, {claim.key: claim.token for claim in won})
+        except DatabaseError:
+            self._recorder.give_back([claim.key for claim in won], won[0].token)
+            raise
+        return [claim for claim in won if claim.key not in gone]
+
+
+def _keys(run_ids: list[str]) -> list[RunKey]:
+    keys = []
+    for run_id in run_ids:
+        try:
+            keys.append(RunKey.parse(run_id))
+        except NotFoundError as error:
+            log.warning("bad_message", message=str(error))
+    return keys

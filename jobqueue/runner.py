@@ -1,0 +1,166 @@
+"""A worker's slots: the runs that it has claimed, from their start until their result is handed on. No I/O."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from conductor.clock import Clock
+from conductor.crontab.text import printable
+from conductor.runs.endings import Ending
+from conductor.store.claims import Claim
+from conductor.times import SECOND, format_time
+from jobqueue.execution.supervisor import Execution, Supervisor
+from jobqueue.verdict import SHADOW, SHUTDOWN, Verdict, judge
+
+# When short jobs follow one another quickly, claiming each as a slot comes free would cost a commit apiece.
+# So a worker claims ahead as many as it finished in the last moment, and gives back what it does not start soon.
+_MOMENT = 0.1
+_MOST_AHEAD = 64
+_LONGEST_WAIT = 0.25
+_MOST_UNRECORDED = 2000
+
+
+@dataclass(slots=True)
+class Held:
+    claim: Claim
+    claimed_at: float
+    execution: Execution | None = None
+    stopped_for: Verdict | None = None
+    ending: Ending | None = None
+    unsent: list[tuple[int, bytes]] = field(default_factory=list)  # output that was taken but is not yet stored
+
+
+class Runner:
+    def __init__(
+        self, clock: Clock, slots: int, pass_env: Sequence[str], output_limit: int, on_result: Callable[[], None]
+    ) -> None:
+        self.slots = slots
+        self.draining = False
+        self._clock, self._on_result = clock, on_result
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
+        self._unstarted: deque[Held] = deque()
+        self._running: dict[str, Held] = {}
+        self._ended: list[Held] = []
+        self._recent_exits: deque[float] = deque(maxlen=_MOST_AHEAD)
+        self.supervisor = Supervisor(self._exited, pass_env=pass_env, output_limit=output_limit)
+
+    def wait_for_room(self, timeout: float) -> int:
+        """How many runs to claim now: 0 if there is no room within `timeout`, or the worker is draining."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.draining or self._room(), timeout)
+            return 0 if self.draining else self._room()
+
+    def add(self, claims: Iterable[Claim], claimed_at: float) -> None:
+        with self._lock:
+            self._unstarted.extend(Held(claim, claimed_at) for claim in claims)
+            self._fill_slots()
+            if self._unstarted:
+                self._on_result()  # so that they are given back in time
+
+    def running(self) -> list[Held]:
+        with self._lock:
+            return list(self._running.values())
+
+    def has_unstarted(self) -> bool:
+        return bool(self._unstarted)
+
+    def take_overdue(self) -> list[Held]:
+        """Claimed runs that found no slot in time. They will not start here."""
+        with self._changed:
+            cutoff = float("inf") if self.draining else time.monotonic() - _LONGEST_WAIT
+            overdue = []
+            while self._unstarted and self._unstarted[0].claimed_at < cutoff:
+                overdue.append(self._unstarted.popleft())
+            self._changed.notify_all()
+            return overdue
+
+    def ended(self, most: int) -> list[Held]:
+        """They stay here until `forget_ended`, so that a result outlives a database outage."""
+        with self._lock:
+            return self._ended[:most]
+
+    def forget_ended(self, count: int) -> None:
+        with self._changed:
+            del self._ended[:count]
+            self._changed.notify_all()
+
+    def stop(self, held: Held, verdict: Verdict) -> None:
+        if held.execution and not held.stopped_for:
+            held.stopped_for = verdict
+            held.execution.stop(verdict.state)
+
+    def drain(self) -> None:
+        with self._changed:
+            self.draining = True
+            self._changed.notify_all()
+
+    def interrupt_all(self) -> None:
+        for held in self.running():
+            self.stop(held, SHUTDOWN)
+
+    def _room(self) -> int:
+        if len(self._ended) >= _MOST_UNRECORDED:
+            return 0
+        moment_ago = time.monotonic() - _MOMENT
+        while self._recent_exits and self._recent_exits[0] < moment_ago:
+            self._recent_exits.popleft()
+        ahead = len(self._recent_exits)
+        room = self.slots + ahead - len(self._running) - len(self._unstarted)
+        return room if room > ahead // 2 else 0
+
+    def _fill_slots(self) -> None:
+        while self._unstarted and len(self._running) < self.slots and not self.draining:
+            held = self._unstarted.popleft()
+            claim = held.claim
+            if claim.definition.options.shadow:
+                now = self._clock.now()
+                self._end(held, Ending(SHADOW.state, now, SHADOW.cause, SHADOW.reason, started_at=now))
+                continue
+            run_id = claim.key.id
+            variables = {
+                "CONDUCTOR_JOB": claim.job_name,
+                "CONDUCTOR_RUN_ID": run_id,
+                "CONDUCTOR_SCHEDULED_FOR": format_time(claim.key.due_at),
+                "CONDUCTOR_ATTEMPT": str(claim.key.attempt),
+                "CONDUCTOR_IDEMPOTENCY_KEY": claim.key.idempotency_key,
+            }
+            self._running[run_id] = held
+            held.execution = self.supervisor.start(run_id, claim.definition, variables, claim.payload)
+
+    def _exited(self, execution: Execution) -> None:
+        with self._changed:
+            held = self._running.pop(execution.run_id)
+            self._recent_exits.append(time.monotonic())
+            self._fill_slots()
+            self._end(held, self._ending(held, execution))
+            if self._room():
+                self._changed.notify_all()
+
+    def _end(self, held: Held, ending: Ending) -> None:
+        held.ending = ending
+        self._ended.append(held)
+        if len(self._ended) == 1:
+            self._on_result()
+
+    def _ending(self, held: Held, execution: Execution) -> Ending:
+        outcome, definition = execution.exit, held.claim.definition
+        assert outcome is not None and execution.ended is not None
+        state, cause, reason = judge(outcome, definition.options, held.stopped_for)
+        offset = self._clock.now() - time.monotonic() * SECOND
+        started_at = max(round(offset + (execution.started or execution.ended) * SECOND), held.claim.not_before)
+        return Ending(
+            state,
+            max(round(offset + execution.ended * SECOND), started_at),
+            cause,
+            reason and printable(reason)[:2000],
+            started_at=started_at,
+            exit_code=outcome.code,
+            exit_signal=outcome.signal,
+            ran_as=printable(outcome.ran_as)[:200] or None,
+            notes="\n".join(printable(note)[:1000] for note in outcome.notes) or None,
+            output_bytes=execution.output.total,
+            mail=execution.output.total > 0 and bool(definition.variable("MAILTO")),
+        )

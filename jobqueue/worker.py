@@ -1,0 +1,142 @@
+"""The worker process: intake, slots and recorder, wired together, and its orderly end."""
+
+import functools
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import structlog
+
+from conductor.service.loop import Loop, stop_all
+from conductor.service.presence import BEAT, Presence, node_id
+from conductor.store import loading, nodes
+from conductor.store.database import Database
+from conductor.times import SECOND, format_duration
+from jobqueue.intake import Intake
+from jobqueue.recorder import Recorder
+from jobqueue.runner import Runner
+from jobqueue.transport.urls import DATABASE
+
+if TYPE_CHECKING:
+    from jobqueue.transport.consumer import Consumer
+
+log = structlog.get_logger()
+
+_HEARTBEATS_PER_LOST_AFTER = 8
+_AFTER_INTERRUPTING = 20.0  # for TERM, then KILL, then the results
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerSettings:
+    broker: str
+    queues: Sequence[str] | None  # None for every queue that the crontabs name
+    concurrency: int
+    pass_env: Sequence[str]
+    output_limit: int
+    drain_timeout: int
+
+
+class Worker:
+    """Create it on the main thread."""
+
+    def __init__(self, db: Database, settings: WorkerSettings) -> None:
+        self._db, self._settings = db, settings
+        self.id = node_id("worker")
+        self._runner = Runner(
+            db.clock, settings.concurrency, settings.pass_env, settings.output_limit, lambda: self._recording.wake()
+        )
+        self._recorder = Recorder(db, self._runner, self.id)
+        self._presence = Presence(db, self.id, "worker", self._report)
+        self._recording: Loop = Loop("recorder", self._recorder.step)
+        self._beating = Loop("presence", self._beat)
+        self._loops = [self._beating, self._recording]
+        self._queues = list(settings.queues or ["default"])
+        self._crontabs: loading.Version | None = None
+        self._consumers: list[Consumer] = []
+        self._intake = Intake(db, self._runner, self._recorder, self.id, self._queues)
+        if settings.broker == DATABASE:
+            self._loops.append(Loop("intake", self._intake.poll_table))
+
+    def start(self) -> None:
+        if self._settings.broker != DATABASE:
+            self._consume(self._queues)
+        for loop in self._loops:
+            loop.start()
+        log.info("worker_started", worker=self.id, queues=",".join(self._queues), slots=self._runner.slots)
+
+    def is_alive(self) -> bool:
+        return self._runner.supervisor.alive()
+
+    def stop(self, hurry: threading.Event) -> None:
+        """Take nothing new, and let running commands finish until the drain timeout or `hurry`."""
+        deadline = time.monotonic() + self._settings.drain_timeout / SECOND
+        self._runner.drain()
+        self._beating.wake()
+        self._recording.wake()
+        if count := len(self._runner.running()):
+            wait = format_duration(self._settings.drain_timeout)
+            log.info("draining", message=f"waiting up to {wait} for {count} running; signal again to interrupt them")
+        for consumer in self._consumers:
+            consumer.stop()
+        stop_all([loop for loop in self._loops if loop.name == "intake"], 2)
+        self._wait_until_done(lambda: hurry.is_set() or time.monotonic() > deadline)
+        self._runner.interrupt_all()
+        last_moment = time.monotonic() + _AFTER_INTERRUPTING
+        self._wait_until_done(lambda: time.monotonic() > last_moment)
+        self._runner.supervisor.close()
+        stop_all(self._loops, 2)
+        for held in self._runner.ended(100):
+            state = held.ending and held.ending.state
+            log.error("result_not_stored", message="it will show as lost", run=held.claim.key.id, state=state)
+        self._presence.leave()
+
+    def why_unhealthy(self) -> str | None:
+        if self._presence.is_connected() and not all(consumer.healthy() for consumer in self._consumers):
+            return "it has stopped consuming"
+        return next((f"the {loop.name} loop has stalled" for loop in self._loops if loop.is_stalled()), None)
+
+    def why_not_ready(self) -> str | None:
+        if self._runner.draining:
+            return "draining"
+        return None if self._presence.is_connected() else "waiting for the database"
+
+    def _wait_until_done(self, is_over: Callable[[], bool]) -> None:
+        while self.is_alive() and not self._recorder.is_done() and not is_over():
+            time.sleep(0.05)
+
+    def _consume(self, queues: Sequence[str]) -> None:
+        from jobqueue.transport.consumer import Consumer
+        from jobqueue.transport.publisher import Publisher
+
+        url = self._settings.broker
+        consumer = Consumer(url, queues, functools.partial(self._intake.take_message, Publisher(url)))
+        consumer.start()
+        self._consumers.append(consumer)
+
+    def _follow_crontabs(self) -> None:
+        version = loading.stored_version(self._db)
+        if version != self._crontabs and not self._runner.draining:
+            if new := sorted(loading.named_queues(self._db).difference(self._queues)):
+                self._consume(new)
+                self._queues = self._queues + new
+            self._crontabs = version
+
+    def _beat(self) -> float:
+        if self._settings.queues is None:
+            self._follow_crontabs()
+        self._presence.beat()
+        if self._runner.running():
+            # The schedulers decide what is lost, so their setting, not one of ours, sets the pace.
+            limits = [node.report["lost_after"] for node in nodes.list_nodes(self._db, "scheduler")]
+            self._recorder.heartbeat_every = min(limits, default=0) / SECOND / _HEARTBEATS_PER_LOST_AFTER
+        return BEAT
+
+    def _report(self) -> dict[str, Any]:
+        return {
+            "queues": self._queues,
+            "slots": self._runner.slots,
+            "busy": len(self._runner.running()),
+            "draining": self._runner.draining,
+        }
