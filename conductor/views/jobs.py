@@ -35,11 +35,16 @@ _NEXT_RUNS = 5
 
 @reads
 def list_jobs(
-    tx: Transaction, search: str = "", show: str | None = None, cursor: str | None = None, limit: int = DEFAULT_LIMIT
+    tx: Transaction,
+    search: str = "",
+    show: str | None = None,
+    cursor: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    recent: bool = True,
 ) -> JobPage:
-    """`search` looks in names, files and schedules."""
+    """`search` looks in names, files and schedules. `recent` costs a statement for each job."""
     jobs, next_cursor = page_of_jobs(tx, search, show, cursor, limit)
-    return {"items": job_views(tx, jobs), "next_cursor": next_cursor}
+    return {"items": job_views(tx, jobs, recent), "next_cursor": next_cursor}
 
 
 def page_of_jobs(
@@ -114,7 +119,7 @@ def _next_runs(job: Job, of_everything: Sequence[Pause], now: int, most: int) ->
 
 
 @reads
-def job_views(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
+def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list[JobView]:
     now, pauses, going = tx.now(), get_pauses(tx), going_runs(tx, (job.id for job in jobs))
     views: list[JobView] = []
     for job in jobs:
@@ -144,7 +149,7 @@ def job_views(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
                 "last_failure_at": time_or_none(job.last_failure_at),
                 "failures": job.failures,
                 "skips": job.skips,
-                "recent": strip(job, latest(tx, job.id, STRIP), now),
+                "recent": strip(job, latest(tx, job.id, STRIP), now) if recent else [],
             }
         )
     return views

@@ -1,11 +1,10 @@
 """Runs, and their output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from conductor.errors import NotFoundError, UsageError
 from conductor.runs.keys import RunKey
-from conductor.runs.records import LIVE, STATES, Run, State
+from conductor.runs.records import LIVE, STATES, Run
 from conductor.store.database import reads
 from conductor.store.definitions import get_definition
 from conductor.store.nodes import list_nodes
@@ -17,24 +16,12 @@ from conductor.store.transaction import Transaction
 from conductor.times import format_time
 from conductor.views.lookup import find_job
 from conductor.views.paging import DEFAULT_LIMIT, cut, is_code, is_count, is_whole, one_more, read_cursor
-from conductor.views.shapes import RunDetail, RunPage, RunView
+from conductor.views.shapes import RunDetail, RunOutput, RunPage, RunView
 from conductor.views.waiting import why_waiting
 from conductor.views.wording import redirect_of, shown_command, time_or_none
 
 _GONE = Label("", "UTC", retired=True)
-
-
-@dataclass(frozen=True, slots=True)
-class RunOutput:
-    data: bytes
-    position: int  # pass it as `after` to read on
-    more: bool  # more is stored already
-    state: State
-
-    @property
-    def finished(self) -> bool:
-        """Whether this is the end of it."""
-        return not self.more and self.state not in LIVE
+_ENOUGH_OUTPUT = 2 << 20  # for one answer; more than a run keeps by default
 
 
 @reads
@@ -96,7 +83,11 @@ def run_output(tx: Transaction, run_id: str, after: int = 0) -> RunOutput:
     # The state is read first: output is stored before or with the ending, so none can follow one that we saw.
     run = get_run(tx, RunKey.parse(run_id))
     output = read_output(tx, run.key, min(max(after, 0), 2**62))
-    return RunOutput(output.data, output.position, output.more, run.state)
+    data = output.data
+    while output.more and len(data) < _ENOUGH_OUTPUT:
+        output = read_output(tx, run.key, output.position)
+        data += output.data
+    return RunOutput(data, output.position, output.more, run.state)
 
 
 @reads

@@ -4,11 +4,12 @@ Instants are ISO 8601 in UTC and durations are milliseconds. Text is valid Unico
 but it is not escaped. Nothing here holds the value of a variable.
 """
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from typing_extensions import TypedDict  # pydantic cannot read the one in Python 3.11
 
-from conductor.runs.records import Origin, State
+from conductor.runs.records import LIVE, Origin, State
 
 Time = str
 Health = Literal["failing", "skipping", "paused", "ok", "new", "retired"]
@@ -68,6 +69,19 @@ class RunPage(TypedDict):
 
     items: list[RunView]
     next_cursor: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class RunOutput:
+    data: bytes
+    position: int  # pass it as `after` to read on
+    more: bool  # more is stored already
+    state: State
+
+    @property
+    def finished(self) -> bool:
+        """Whether this is the end of it."""
+        return not self.more and self.state not in LIVE
 
 
 class PauseView(TypedDict):

@@ -1,0 +1,64 @@
+"""The one shape of every error."""
+
+from typing import Any
+
+from flask import Response, jsonify
+from typing_extensions import TypedDict
+from werkzeug.exceptions import HTTPException
+
+from conductor.crontab.text import readable
+from conductor.errors import ConductorError, ConflictError, NotFoundError, UsageError
+
+_STATUSES = ((NotFoundError, 404), (ConflictError, 409), (UsageError, 400))
+_CODES = {
+    400: "invalid",
+    401: "unauthenticated",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    413: "too_large",
+    415: "unsupported_media_type",
+    429: "too_many_requests",
+    500: "internal",
+    503: "unavailable",
+}
+
+
+class ErrorBody(TypedDict):
+    """`code` is for programs and `message` for people."""
+
+    code: str
+    message: str
+    details: dict[str, Any]
+
+
+class Error(TypedDict):
+    error: ErrorBody
+
+
+class Refusal(ConductorError):
+    """An error with a code or details of its own."""
+
+    def __init__(self, status: int, code: str, message: str, **details: Any) -> None:
+        super().__init__(message)
+        self.status, self.code, self.details = status, code, details
+
+
+def respond(error: Exception) -> Response:
+    if isinstance(error, Refusal):
+        return _response(error.status, str(error), error.code, error.details)
+    if isinstance(error, HTTPException):
+        return _response(error.code or 500, error.description or error.name)
+    if isinstance(error, ConductorError):
+        return _response(next((status for kind, status in _STATUSES if isinstance(error, kind)), 503), str(error))
+    return _response(500, "Something went wrong. The dashboard's log has the details.")
+
+
+def _response(status: int, message: str, code: str | None = None, details: dict[str, Any] | None = None) -> Response:
+    code = code or _CODES.get(status, "error")
+    response = jsonify(Error(error={"code": code, "message": readable(message[:2000]), "details": details or {}}))
+    response.status_code = status
+    if status == 503:
+        response.headers["Retry-After"] = "5"
+    return response

@@ -1,0 +1,69 @@
+"""Routes for the installation as a whole."""
+
+from pydantic import Field
+
+from conductor.views import acts
+from conductor.views.audit import list_audit
+from conductor.views.paging import LARGEST_LIMIT
+from conductor.views.problems import problems
+from conductor.views.shapes import AuditPage, PauseView, ProblemList, Status, Timeline
+from conductor.views.status import status
+from conductor.views.timeline import timeline
+from dashboard.api.declaration import route
+from dashboard.api.inputs import Duration, Input, JobChoice, Paged, PauseRequest
+from dashboard.context import actor, database
+
+
+class ProblemsQuery(Input):
+    limit: int = Field(10, ge=1, le=LARGEST_LIMIT)
+
+
+class TimelineQuery(JobChoice):
+    behind: Duration = Field(default="6h", validate_default=True, description="At most `7d`.")  # type: ignore[assignment]
+    ahead: Duration = Field(default="3h", validate_default=True, description="At most `7d`.")  # type: ignore[assignment]
+
+
+class AuditQuery(Paged):
+    job: str | None = Field(None, description="A job's id or name.")
+
+
+@route("GET", "/status", Status)
+def get_status() -> Status:
+    """Read the health of schedulers, workers, queues and crontabs.
+
+    The answer is 200 whether or not the installation is `healthy`.
+    """
+    return status(database())
+
+
+@route("GET", "/problems", ProblemList)
+def list_problems(query: ProblemsQuery) -> ProblemList:
+    """List the jobs that need attention, with their cause and last lines of output."""
+    return problems(database(), query.limit)
+
+
+@route("GET", "/timeline", Timeline)
+def get_timeline(query: TimelineQuery) -> Timeline:
+    """Read what each job did in the hours behind, and will do in the hours ahead."""
+    return timeline(database(), query.behind, query.ahead, query.search, query.show, query.cursor, query.limit)
+
+
+@route("GET", "/audit", AuditPage, refuses=(404, 409))
+def list_audit_entries(query: AuditQuery) -> AuditPage:
+    """List who did what, and the changes to crontabs."""
+    return list_audit(database(), query.job, query.cursor, query.limit)
+
+
+@route("POST", "/pause", PauseView)
+def pause_everything(body: PauseRequest) -> PauseView:
+    """Skip the due times of all jobs from now on."""
+    return acts.pause_everything(database(), actor(), body.note, body.end())
+
+
+@route("POST", "/resume", None, status=204)
+def resume_everything() -> None:
+    """End the pause of everything.
+
+    Jobs that were paused one by one stay paused.
+    """
+    acts.resume_everything(database(), actor())
