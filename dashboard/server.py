@@ -9,6 +9,7 @@ import time
 from typing import Any
 
 from waitress import create_server, wasyncore
+from waitress.task import ThreadedTaskDispatcher
 
 from conductor.store.database import Database
 from dashboard.access.limits import LARGEST_BODY, LARGEST_HEADERS
@@ -44,6 +45,10 @@ class Server:
             outbuf_high_watermark=1024 * 1024,
             clear_untrusted_proxy_headers=False,  # access.proxies decides which to believe
         )
+        # A database that hangs can hold every thread. /healthz has its own, or the outage would get us restarted.
+        self._liveness = ThreadedTaskDispatcher()
+        self._liveness.set_thread_count(1)
+        self._waitress.add_task = self._dispatch
 
     def start(self) -> None:
         self._thread.start()
@@ -59,9 +64,14 @@ class Server:
         if self._thread.is_alive():
             self._waitress.pull_trigger()
             self._thread.join()
-        self._waitress.task_dispatcher.shutdown(timeout=0.5)
+        for dispatcher in (self._liveness, self._waitress.task_dispatcher):
+            dispatcher.shutdown(timeout=0.5)
         wasyncore.close_all(self._channels)
         self.db.close()
+
+    def _dispatch(self, channel: Any) -> None:
+        is_liveness = getattr(channel.requests[0], "path", None) == "/healthz"
+        (self._liveness if is_liveness else self._waitress.task_dispatcher).add_task(channel)
 
     def _serve(self) -> None:
         while not self._stopping.is_set():

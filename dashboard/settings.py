@@ -68,6 +68,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.public_url:
             object.__setattr__(self, "public_url", check_web_url(self.public_url, "--public-url"))
+        for flag, password in (("--password", self.password), ("--viewer-password", self.viewer_password)):
+            if password.isspace():
+                raise UsageError(f"{flag} is blank")
         if self.password and self.password == self.viewer_password:
             raise UsageError("--viewer-password must differ from --password, or every viewer could log in as admin")
         if self.session_lifetime < MINUTE:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from conductor.cli.flags import DEFAULT_DATABASE, DatabaseFlag, PublicUrlFlag, duration, grouped, setting
+from conductor.cli.flags import DEFAULT_DATABASE, DatabaseFlag, PublicUrlFlag, grouped, setting
 from conductor.cli.service_flags import LogFlags
 from conductor.errors import ConductorError, DatabaseError, UsageError
+from conductor.times import parse_duration
 
 if TYPE_CHECKING:
     from dashboard.server import Server
@@ -67,7 +68,7 @@ def open_dashboard(flags: DashboardFlags, database_url: str, public_url: str | N
             password=flags.password,
             viewer_password=flags.viewer_password,
             oidc=_oidc_settings(flags),
-            session_lifetime=duration(flags.session_lifetime),
+            session_lifetime=_session_lifetime(flags),
         )
         if flags.no_login and settings.has_login:
             raise UsageError("--no-login contradicts the password or OpenID Connect settings; remove one or the other")
@@ -81,6 +82,13 @@ def open_dashboard(flags: DashboardFlags, database_url: str, public_url: str | N
         server = Server(listener, Database(database_url, connections=THREADS // 2), settings)
         on_failure.pop_all()
     return server
+
+
+def _session_lifetime(flags: DashboardFlags) -> int:
+    try:
+        return parse_duration(flags.session_lifetime)
+    except ValueError as error:
+        raise UsageError(f"--session-lifetime: {error}") from None
 
 
 def _oidc_settings(flags: DashboardFlags) -> "OidcSettings | None":

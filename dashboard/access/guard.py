@@ -1,4 +1,4 @@
-"""The check before every request. A new route is guarded without asking: reading needs a viewer, all else an operator."""
+"""The check before every request. It covers a new route unasked: reading needs a viewer, all else an operator."""
 
 from flask import g, redirect, request, url_for
 from werkzeug.datastructures import WWWAuthenticate

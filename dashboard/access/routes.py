@@ -58,11 +58,9 @@ def oidc_start() -> Response:
 def oidc_callback() -> Response:
     provider = _provider()
     try:
-        name, role, target = provider.finish(request.args)
+        return _go_to(provider.finish(request.args))
     except HTTPException as refusal:
         return _refused(refusal)
-    sessions.begin(name, role, provider.settings)
-    return _go_to(target)
 
 
 def _provider() -> "Provider":

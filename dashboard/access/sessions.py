@@ -13,13 +13,13 @@ from dashboard.context import Caller, database, settings
 from dashboard.settings import Account, OidcSettings
 
 
-def begin(name: str, role: Role, admitted_by: Account | OidcSettings) -> None:
+def begin(name: str, role: Role, admitted_by: Account | OidcSettings, **detail: str) -> None:
     db, lifetime, secret = database(), settings().session_lifetime, secrets.token_urlsafe(32)
     if earlier := cookies.read(cookies.SESSION):
         access.close_session(db, earlier)
     session = access.LoginSession(name, role, _proof(secret, admitted_by), db.now() + lifetime)
     method = "password" if isinstance(admitted_by, Account) else "oidc"
-    access.open_session(db, secret, session, method=method, address=(request.remote_addr or "")[:64])
+    access.open_session(db, secret, session, method=method, address=(request.remote_addr or "")[:64], **detail)
     cookies.write(cookies.SESSION, secret, lifetime)
 
 
