@@ -16,6 +16,7 @@ from_debian="
   faketime:faketime
   nft:nftables
   openssl:openssl
+  promtool:prometheus
 "
 from_conda="
   mysqld:mysql-server
