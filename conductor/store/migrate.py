@@ -1,31 +1,101 @@
-"""Bringing a database up to this release's schema."""
+"""Bringing a database up to this release's schema, one process at a time."""
 
-from sqlalchemy import inspect
+import io
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import column, inspect, select, table
+from sqlalchemy.schema import CreateTable
 
 from conductor.errors import DatabaseError
-from conductor.store.database import Database
-from conductor.store.dialects.sqlite import SQLite
-from conductor.store.tables import metadata
+from conductor.store.controls import lock_control
+from conductor.store.database import Database, reads
+from conductor.store.tables.system import controls
+from conductor.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+# The newest migration. Revisions are numbered, so that older code can tell that a schema is newer, and run on it.
+REVISION = "0001"
+
+_GUARD = 0x43524F4D  # first key of the advisory lock
+_LONGEST_STATEMENT = 3600  # seconds; an index on a large table takes long
+_VERSION = table("alembic_version", column("version_num"))
 
 
-def upgrade(db: Database) -> None:
-    """Create or migrate the schema. Safe to repeat, and to run from several processes at once."""
-    if isinstance(db.dialect, SQLite):
-        db.dialect.create_file()
-    for tries_left in (2, 1, 0):
-        try:
-            return db.run(lambda tx: metadata.create_all(tx.connection), write=True)
-        except DatabaseError:
-            if not tries_left:
-                raise
-    return None
+@reads
+def stored_revision(tx: Transaction) -> str | None:
+    if not inspect(tx.connection).has_table(_VERSION.name):
+        return None
+    revision: str | None = tx.execute(select(_VERSION.c.version_num).limit(1)).scalar()
+    return revision
 
 
-def is_current(db: Database) -> bool:
+def is_current(db: Database | Transaction) -> bool:
     """Whether the schema is this release's or newer."""
-    return db.run(lambda tx: set(metadata.tables) <= set(inspect(tx.connection).get_table_names()), write=False)
+    revision = stored_revision(db)
+    if revision is not None and not revision.isdigit():
+        raise DatabaseError("this database holds another application's migrations; give Cron Conductor its own")
+    return revision is not None and int(revision) >= int(REVISION)
 
 
 def require_current(db: Database) -> None:
     if not is_current(db):
         raise DatabaseError(f"the database {db} has no schema yet, or an older one; run `conductor db upgrade`")
+
+
+def upgrade(db: Database) -> None:
+    """Create or migrate the schema. Safe to repeat, and to call from several processes at once."""
+    db.dialect.prepare()
+    if is_current(db):
+        return
+    patient = Database(db.url, db.clock, timeout=_LONGEST_STATEMENT)
+    try:
+        if patient.dialect.has_transactional_ddl:
+            while not patient.run(_migrate, write=True):
+                time.sleep(0.2)
+        else:
+            _migrate_under_row_lock(patient)
+    finally:
+        patient.close()
+
+
+def _migrate_under_row_lock(db: Database) -> None:
+    """DDL commits as it goes, so another connection holds the lock. It ends with the process, like any row lock."""
+
+    def hold(tx: Transaction) -> None:
+        lock_control(tx, "migration")
+        db.run(_migrate, write=True)
+
+    db.run(lambda tx: tx.execute(CreateTable(controls, if_not_exists=True)), write=True)
+    db.run(hold, write=True)
+
+
+def _migrate(tx: Transaction) -> bool:
+    from alembic import command
+
+    if not tx.dialect.try_guard(tx.connection, _GUARD, 0):
+        return False
+    if not is_current(tx):
+        command.upgrade(_config(connection=tx.connection), "head")
+    return True
+
+
+def schema_sql(dialect: str, since: str | None = None) -> str:
+    """The statements that lead from the revision `since`, or from nothing, to this release's schema."""
+    from alembic import command
+
+    text = io.StringIO()
+    config = _config(dialect_name=dialect, output_buffer=text, literal_binds=True)
+    command.upgrade(config, f"{since}:head" if since else "head", sql=True)
+    return text.getvalue()
+
+
+def _config(**options: Any) -> "Config":
+    from alembic.config import Config
+
+    config = Config(attributes=options)
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    return config

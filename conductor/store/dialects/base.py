@@ -18,6 +18,7 @@ IDLE_TIMEOUT = 10
 class Dialect(ABC):
     driver: str
     is_remote = True  # it has a clock of its own
+    has_transactional_ddl = True
     skips_locked = False  # claims use FOR UPDATE SKIP LOCKED
 
     def __init__(self, url: URL) -> None:
@@ -25,6 +26,9 @@ class Dialect(ABC):
 
     def __str__(self) -> str:
         return redact(self.url.set(drivername=self.url.get_backend_name(), query={}).render_as_string())
+
+    def prepare(self) -> None:  # noqa: B027
+        """Whatever must exist before the first migration can connect."""
 
     @abstractmethod
     def create_engine(self, connections: int, timeout: int) -> Engine:

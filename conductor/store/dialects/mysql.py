@@ -16,6 +16,7 @@ _LOCK_WAIT_TIMEOUT, _DEADLOCK = 1205, 1213
 
 class MySQL(Dialect):
     driver = "mysql+pymysql"
+    has_transactional_ddl = False
 
     def __init__(self, url: URL) -> None:
         if not url.database:
@@ -23,6 +24,8 @@ class MySQL(Dialect):
         super().__init__(url)
 
     def create_engine(self, connections: int, timeout: int) -> Engine:
+        # Whoever migrates holds a lock on an idle connection for as long as its statements take.
+        idle, lock_wait = (IDLE_TIMEOUT, LOCK_TIMEOUT) if timeout <= IDLE_TIMEOUT else (timeout, timeout)
         engine = create_engine(
             self.url,
             isolation_level="READ COMMITTED",
@@ -34,7 +37,7 @@ class MySQL(Dialect):
                 "connect_timeout": CONNECT_TIMEOUT,
                 "read_timeout": timeout,
                 "write_timeout": timeout,
-                "init_command": f"SET wait_timeout={IDLE_TIMEOUT}, innodb_lock_wait_timeout={LOCK_TIMEOUT}",
+                "init_command": f"SET wait_timeout={idle}, innodb_lock_wait_timeout={lock_wait}",
             },
         )
 

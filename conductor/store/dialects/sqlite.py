@@ -30,8 +30,8 @@ class SQLite(Dialect):
     def __str__(self) -> str:
         return str(self.path)
 
-    def create_file(self) -> None:
-        """Readable by its owner alone, since it holds the crontabs' variables."""
+    def prepare(self) -> None:
+        """The file is readable by its owner alone, since it holds the crontabs' variables."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             if not self.path.exists():

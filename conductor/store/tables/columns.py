@@ -9,6 +9,7 @@ from sqlalchemy.types import TypeEngine
 
 metadata = MetaData()
 
+TABLE_OPTIONS: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
 LONG_TEXT = Text().with_variant(mysql.MEDIUMTEXT(), "mysql")
 BYTES = LargeBinary().with_variant(mysql.MEDIUMBLOB(), "mysql")
 
@@ -33,4 +34,4 @@ def key(name: str, kind: Any) -> Column[Any]:
 
 
 def table(name: str, *items: SchemaItem) -> Table:
-    return Table(name, metadata, *items, mysql_engine="InnoDB", mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin")
+    return Table(name, metadata, *items, **TABLE_OPTIONS)

@@ -1,0 +1,1 @@
+"""Alembic migrations. Each is additive and safe to repeat, since MySQL commits after every DDL statement."""

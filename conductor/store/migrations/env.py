@@ -1,0 +1,7 @@
+"""Alembic runs this file. `conductor.store.migrate` passes the options."""
+
+from alembic import context
+
+context.configure(**context.config.attributes)
+with context.begin_transaction():
+    context.run_migrations()

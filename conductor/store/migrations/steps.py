@@ -1,0 +1,17 @@
+"""Schema changes that can be made again after a migration was cut short."""
+
+from alembic import context, op
+from sqlalchemy import inspect
+from sqlalchemy.schema import SchemaItem
+
+from conductor.store.tables.columns import TABLE_OPTIONS
+
+
+def create_table(name: str, *columns: SchemaItem) -> None:
+    op.create_table(name, *columns, if_not_exists=True, **TABLE_OPTIONS)
+
+
+def create_index(name: str, table: str, *columns: str, unique: bool = False) -> None:
+    # MySQL has no CREATE INDEX IF NOT EXISTS.
+    if context.is_offline_mode() or not inspect(op.get_bind()).has_index(table, name):
+        op.create_index(name, table, columns, unique=unique)
