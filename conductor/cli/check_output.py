@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -12,38 +12,19 @@ import typer
 
 from conductor.crontab.fields import REBOOT
 from conductor.crontab.model import Entry, Problem
+from conductor.crontab.options import written_options
 from conductor.crontab.report import Report, Window, timetable_of
 from conductor.crontab.schedule import Timetable
 from conductor.crontab.text import mask_passwords, printable, readable
 from conductor.crontab.words import describe
 from conductor.crontab.zones import load_zone
-from conductor.definition import Options
 from conductor.errors import UsageError
-from conductor.times import format_duration, format_time, to_datetime
+from conductor.times import format_time, to_datetime
 
 MOST_FIRES = 5_000_000  # in JSON, of all jobs together
 _MOST_FIRES_IN_TEXT = 60  # of one job
 _FIRES_IN_A_ROW = 3
 _COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
-_DURATIONS = {"timeout", "backoff", "deadline", "jitter", "warn_after"}
-_INSTANTS = {"start": "from", "end": "until"}
-
-
-@lru_cache(maxsize=1024)
-def _shown_options(options: Options) -> dict[str, str]:
-    """Those that differ from the defaults, as a crontab would spell them."""
-    shown = {}
-    for field in fields(options):
-        if (value := getattr(options, field.name)) == field.default:
-            continue
-        if field.name in _DURATIONS:
-            value = format_duration(value)
-        elif field.name in _INSTANTS:
-            value = format_time(value)
-        elif isinstance(value, tuple):
-            value = ",".join(map(str, value))
-        shown[_INSTANTS.get(field.name, field.name.replace("_", "-"))] = "true" if value is True else str(value)
-    return shown
 
 
 def _as_dict(path: str, entry: Entry) -> dict[str, Any]:
@@ -53,7 +34,7 @@ def _as_dict(path: str, entry: Entry) -> dict[str, Any]:
         "line": entry.line,
         "user": entry.definition.user,
         "command": readable(entry.definition.command),
-        "options": _shown_options(entry.definition.options),
+        "options": written_options(entry.definition.options),
     }
 
 
@@ -108,7 +89,7 @@ def _entry_lines(entry: Entry, window: Window) -> Iterator[str]:
     rows.append(("runs", printable(mask_passwords(definition.command))))
     if definition.user:
         rows.append(("as", definition.user))
-    if options := _shown_options(definition.options):
+    if options := written_options(definition.options):
         rows.append(("with", " ".join(f"{key}={value}" for key, value in options.items())))
     yield f"  {typer.style(entry.name, bold=True)}  (line {entry.line})"
     yield from (f"    {label:<5} {text}" for label, text in rows)

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ from conductor.crontab.model import Format, LineError
 from conductor.crontab.text import printable, quote, readable
 from conductor.crontab.zones import load_zone
 from conductor.definition import Options
-from conductor.times import MINUTE, parse_duration, parse_time
+from conductor.times import MINUTE, format_duration, format_time, parse_duration, parse_time
 
 LONGEST_NAME = 200
 DEFAULT_TASK_RETRIES = 5
@@ -96,6 +96,25 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "ignore": _or_none(lambda text: frozenset(map(_code, text.split(","))), frozenset()),
 }
 _NOT_STORED = {"name", "timezone", "format", "ignore", "from", "until"}
+_DURATIONS = {"timeout", "backoff", "deadline", "jitter", "warn_after"}
+_INSTANTS = {"start": "from", "end": "until"}
+
+
+@lru_cache(maxsize=1024)
+def written_options(options: Options) -> dict[str, str]:
+    """Those that differ from the defaults, as a `# conductor:` comment has them."""
+    written = {}
+    for field in fields(options):
+        if (value := getattr(options, field.name)) == field.default:
+            continue
+        if field.name in _INSTANTS:
+            text = format_time(value)
+        elif field.name in _DURATIONS:
+            text = format_duration(value)
+        else:
+            text = ",".join(map(str, value)) if isinstance(value, tuple) else "true" if value is True else str(value)
+        written[_INSTANTS.get(field.name, field.name.replace("_", "-"))] = text
+    return written
 
 
 def read_pairs(pairs: Iterable[tuple[str, str]], *, defaults: bool) -> Values:

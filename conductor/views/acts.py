@@ -20,10 +20,6 @@ def trigger(db: Database, job: str, actor: str, request_key: str | None = None) 
     return run_views(db, [actions.trigger(db, find_job(db, job).id, actor, request_key)])[0]
 
 
-def refusal(run: RunView) -> str:
-    return f"{run['job']} was not started: {run['reason']}"
-
-
 def pause(db: Database, job: str, actor: str, note: str | None = None, until: int | None = None) -> JobView:
     return job_views(db, [actions.pause(db, find_job(db, job).id, actor, note, until)])[0]
 

@@ -1,10 +1,15 @@
 """Who did what."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from conductor.crontab.text import mask_passwords, readable
+from conductor.crontab.options import written_options
+from conductor.crontab.text import readable
+from conductor.definition import Definition
+from conductor.errors import NotFoundError
 from conductor.store.database import reads
+from conductor.store.definitions import get_definition
 from conductor.store.queries.audit import Entry, list_entries
 from conductor.store.queries.jobs import labels
 from conductor.store.transaction import Transaction
@@ -12,9 +17,10 @@ from conductor.times import format_time
 from conductor.views.lookup import find_job
 from conductor.views.paging import DEFAULT_LIMIT, cut, is_code, is_whole, one_more, read_cursor
 from conductor.views.shapes import AuditEntry, AuditPage
+from conductor.views.wording import shown_command
 
-# What people do to a job. Whatever else the log holds about one is a change to its definition.
-_ACTS = {
+_CHANGES = {"edit": "edited it", "retire": "removed it", "restore": "brought it back"}
+_DEEDS = _CHANGES | {
     "trigger": "ran it by hand",
     "pause": "paused it",
     "resume": "resumed it",
@@ -22,6 +28,7 @@ _ACTS = {
     "retry": "retried a run",
     "pause-everything": "paused everything",
     "resume-everything": "resumed everything",
+    "load": "loaded the crontabs",
 }
 
 
@@ -36,42 +43,64 @@ def list_audit(
 
 
 def definition_changes(tx: Transaction, job_id: str, most: int = 20) -> list[AuditEntry]:
-    return _views(tx, list_entries(tx, job_id, None, most, without=tuple(_ACTS)))
+    return _views(tx, list_entries(tx, job_id, None, most, actions=tuple(_CHANGES)))
 
 
 def _views(tx: Transaction, entries: Sequence[Entry]) -> list[AuditEntry]:
     names = {job_id: label.name for job_id, label in labels(tx, (entry.job_id for entry in entries)).items()}
-    return [
-        {
-            "at": format_time(entry.at),
-            "actor": entry.actor,
-            "action": entry.action,
-            "job": names.get(entry.job_id),
-            "job_id": entry.job_id or None,
-            "run_id": detail.get("run"),
-            "summary": _summary(entry.action, detail),
-            "detail": detail,
-        }
-        for entry in entries
-        for detail in [_shown(entry.detail)]
-    ]
+    return [_view(entry, names.get(entry.job_id), _detail(tx, entry)) for entry in entries]
 
 
-def _shown(value: Any) -> Any:
-    if isinstance(value, dict):
-        is_instant = isinstance(value.get("until"), int)
-        return {k: format_time(v) if k == "until" and is_instant else _shown(v) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_shown(item) for item in value]
-    return mask_passwords(readable(value)) if isinstance(value, str) else value
+def _view(entry: Entry, job: str | None, detail: dict[str, Any]) -> AuditEntry:
+    return {
+        "at": format_time(entry.at),
+        "actor": entry.actor,
+        "action": entry.action,
+        "job": job,
+        "job_id": entry.job_id or None,
+        "run_id": detail.get("run"),
+        "summary": _summary(entry.action, detail),
+        "detail": detail,
+    }
+
+
+def _detail(tx: Transaction, entry: Entry) -> dict[str, Any]:
+    """A change is `[old, new]`."""
+    detail = {name: value for name, value in entry.detail.items() if value is not None}
+    for name, value in detail.items():
+        if (name == "until" or name.endswith("_at")) and isinstance(value, int):
+            detail[name] = format_time(value)
+    if ids := detail.pop("definition_id", None):
+        with suppress(NotFoundError):
+            detail |= _differences(*(get_definition(tx, entry.job_id, each) for each in ids))
+    return detail
+
+
+def _differences(old: Definition, new: Definition) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if old.command != new.command:
+        found["command"] = [shown_command(old), shown_command(new)]
+    if old.user != new.user:
+        found["user"] = [readable(each.user or "") for each in (old, new)]
+    if old.options != new.options:
+        found["options"] = [" ".join(map("=".join, written_options(each.options).items())) for each in (old, new)]
+    if names := sorted({readable(name) for name, _ in set(old.environment) ^ set(new.environment)}):
+        found["variables"] = ", ".join(names)  # never their values
+    return found
 
 
 def _summary(action: str, detail: dict[str, Any]) -> str:
-    if action in _ACTS:
+    deed = _DEEDS.get(action, action.replace("-", " "))
+    if action in ("pause", "pause-everything"):
         until, note = detail.get("until"), detail.get("note")
-        return _ACTS[action] + (f" until {until}" if until else "") + (f": {note}" if note else "")
-    return "; ".join(f"{name}: {_in_words(value)}" for name, value in detail.items()) or action
+        return deed + (f" until {until}" if until else "") + (f": {note}" if note else "")
+    if action == "load":
+        return f"{deed}: " + ", ".join(f"{number:,} {what}" for what, number in detail.items() if number)
+    parts = [_in_words(name, value, action in _CHANGES) for name, value in detail.items() if name != "run"]
+    return f"{deed}: {'; '.join(parts)}" if parts else deed
 
 
-def _in_words(value: Any) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+def _in_words(name: str, value: Any, is_change: bool) -> str:
+    if is_change and isinstance(value, list):
+        return f"{name} " + " → ".join(f"`{side}`" if side else "none" for side in value)
+    return f"{name} {value}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from conductor.crontab.options import written_options
 from conductor.crontab.text import readable
 from conductor.crontab.words import describe
 from conductor.errors import UsageError
@@ -24,7 +25,7 @@ from conductor.views.lookup import find_job
 from conductor.views.paging import DEFAULT_LIMIT, cut, is_code, is_count, is_text, one_more, read_cursor
 from conductor.views.shapes import Health, JobDetail, JobFilter, JobPage, JobView
 from conductor.views.waiting import serving
-from conductor.views.wording import pause_view, redirect_of, shown_command, time_or_none, written_options
+from conductor.views.wording import pause_view, redirect_of, shown_command, time_or_none
 
 __all__ = ["find_job", "health_of", "job_detail", "job_views", "list_jobs", "page_of_jobs", "pauses_of"]
 

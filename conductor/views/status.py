@@ -8,6 +8,7 @@ from conductor.store.database import reads
 from conductor.store.nodes import Node, list_nodes
 from conductor.store.queries.backlog import Depth, count_dead, count_running, queue_depths, run_ready_since
 from conductor.store.queries.jobs import count_jobs, earliest_due_time
+from conductor.store.sources import list_problems
 from conductor.store.transaction import Transaction
 from conductor.times import format_time
 from conductor.views.concerns import concerns
@@ -62,11 +63,6 @@ def status(tx: Transaction) -> Status:
 
 def _crontab_problems(tx: Transaction) -> list[CrontabProblem]:
     """Errors, then warnings. Notices are for `conductor check`."""
-    try:
-        from conductor.store.loading import list_problems
-    except ImportError:
-        return []
-
     found = sorted((p for p in list_problems(tx) if p.severity != "notice"), key=lambda p: p.severity != "error")
     return [
         {"file": p.file, "line": p.line, "severity": p.severity, "message": p.message}

@@ -1,17 +1,14 @@
 """Stored values as people read them."""
 
 import re
-from dataclasses import fields
 
 from conductor.crontab.command import input_starts_at
 from conductor.crontab.text import mask_passwords, printable, readable
-from conductor.definition import Definition, Options
+from conductor.definition import Definition
 from conductor.runs.records import Pause
 from conductor.times import SECOND, format_duration, format_time
-from conductor.views.shapes import PauseView
+from conductor.views.shapes import PauseView, RunView
 
-_DURATIONS = {"timeout", "backoff", "deadline", "jitter", "warn_after"}
-_INSTANTS = {"start": "from", "end": "until"}
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
 _TARGET = rf"(?:{_QUOTED}|\$\([^)]*+\)|`[^`]*+`|[^\s;&|<>()])++"
 # Quoted text is matched first, so that a > inside it is passed over. `>&2` only moves output between our streams.
@@ -40,24 +37,12 @@ def pause_view(pause: Pause) -> PauseView:
     return {"since": format_time(pause.start), "until": time_or_none(pause.end), "by": pause.actor, "note": pause.note}
 
 
+def refusal(run: RunView) -> str:
+    return f"{run['job']} was not started: {run['reason']}"
+
+
 def shown_command(definition: Definition) -> str:
     return mask_passwords(readable(definition.command))
-
-
-def written_options(options: Options) -> dict[str, str]:
-    """Those that differ from the defaults, as a `# conductor:` comment has them."""
-    written = {}
-    for field in fields(options):
-        if (value := getattr(options, field.name)) == field.default:
-            continue
-        if field.name in _INSTANTS:
-            text = format_time(value)
-        elif field.name in _DURATIONS:
-            text = format_duration(value)
-        else:
-            text = ",".join(map(str, value)) if isinstance(value, tuple) else "true" if value is True else str(value)
-        written[_INSTANTS.get(field.name, field.name.replace("_", "-"))] = text
-    return written
 
 
 def redirect_of(definition: Definition) -> str | None:

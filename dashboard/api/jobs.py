@@ -5,6 +5,7 @@ from typing_extensions import TypedDict
 
 from conductor.views import acts, jobs
 from conductor.views.shapes import JobDetail, JobPage, JobView, RunView
+from conductor.views.wording import refusal
 from dashboard.api.declaration import Reply, route
 from dashboard.api.errors import Refusal
 from dashboard.api.inputs import Input, JobChoice, JobName, Once, PauseRequest
@@ -51,7 +52,7 @@ def trigger_job(job: JobName, headers: Once) -> Reply:
     """
     run = acts.trigger(database(), job, actor(), headers.idempotency_key)
     if run["cause"] == "overlap":
-        raise Refusal(409, "overlap", acts.refusal(run), blocked_by=run["blocked_by"], run=run)
+        raise Refusal(409, "overlap", refusal(run), blocked_by=run["blocked_by"], run=run)
     return accepted(run)
 
 

@@ -49,7 +49,7 @@ def _document() -> Json:
         "info": {
             "title": "Cron Conductor",
             "version": __version__,
-            "description": "Times are ISO 8601, in UTC in answers. Ids and cursors are opaque. Answers may gain fields.",
+            "description": "Times are ISO 8601, in UTC in answers. Ids and cursors are opaque; fields may be added.",
         },
         "paths": paths,
         "components": {"schemas": shared["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},

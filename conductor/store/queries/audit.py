@@ -25,15 +25,15 @@ class Entry(NamedTuple):
 
 @reads
 def list_entries(
-    tx: Transaction, job_id: str | None, before: Sequence[Any] | None, most: int, without: Sequence[str] = ()
+    tx: Transaction, job_id: str | None, before: Sequence[Any] | None, most: int, actions: Sequence[str] = ()
 ) -> list[Entry]:
-    """`before` is the first three fields of an entry. `without` names actions to leave out."""
+    """`before` is the first three fields of an entry."""
     statement = select(*_ORDER, audit.c.actor, audit.c.action, audit.c.detail)
     if job_id is not None:
         statement = statement.where(audit.c.job_id == job_id)
     if before:
         statement = statement.where(beyond(_ORDER, before, descending=True))
-    if without:
-        statement = statement.where(audit.c.action.not_in(without))
+    if actions:
+        statement = statement.where(audit.c.action.in_(actions))
     rows = tx.execute(statement.order_by(*(column.desc() for column in _ORDER)).limit(most))
     return [Entry(*row[:5], detail=json.loads(row.detail)) for row in rows]

@@ -1,0 +1,59 @@
+"""What both ways offer. They answer with the same views and raise the same errors, so each command is written once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from conductor.views import shapes
+
+
+@dataclass(frozen=True, slots=True)
+class PauseTerms:
+    note: str | None = None
+    until: int | None = None
+    duration: int | None = None  # instead of `until`; counted on the database's clock
+
+
+@dataclass(frozen=True, slots=True)
+class RunChoice:
+    job: str | None = None
+    states: Sequence[str] = ()
+    dead: bool = False
+    since: int | None = None
+    until: int | None = None
+
+
+class Client(Protocol):
+    def status(self) -> shapes.Status: ...
+
+    def problems(self) -> shapes.ProblemList: ...
+
+    def jobs(self, search: str, show: str | None, cursor: str | None, limit: int) -> shapes.JobPage:
+        """Without `recent`."""
+
+    def job(self, job: str) -> shapes.JobDetail: ...
+
+    def runs(self, choice: RunChoice, cursor: str | None, limit: int) -> shapes.RunPage: ...
+
+    def run(self, run_id: str) -> shapes.RunDetail: ...
+
+    def output(self, run_id: str, after: int) -> shapes.RunOutput: ...
+
+    def trigger(self, job: str, request_key: str | None) -> shapes.RunView:
+        """A refusal by the overlap policy is no error here: it is a run whose cause is `overlap`."""
+
+    def pause(self, job: str, terms: PauseTerms) -> shapes.JobView: ...
+
+    def resume(self, job: str) -> shapes.JobView: ...
+
+    def pause_everything(self, terms: PauseTerms) -> shapes.PauseView: ...
+
+    def resume_everything(self) -> None: ...
+
+    def cancel(self, run_id: str) -> shapes.RunView: ...
+
+    def retry(self, run_id: str) -> shapes.RunView: ...
+
+    def retry_dead(self, job: str | None, cursor: str | None) -> shapes.RetriedPage: ...
+
+    def close(self) -> None: ...

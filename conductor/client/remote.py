@@ -1,0 +1,103 @@
+"""The client for those who have only the dashboard's address and a token."""
+
+from typing import Any, cast
+from urllib.parse import quote
+
+from conductor.client.http import Api, answer_of
+from conductor.client.interface import PauseTerms, RunChoice
+from conductor.errors import ConflictError
+from conductor.runs.keys import RunKey
+from conductor.runs.records import State
+from conductor.times import format_duration
+from conductor.views import shapes
+from conductor.views.wording import time_or_none
+
+
+class RemoteClient:
+    def __init__(self, api: Api) -> None:
+        self.api = api
+
+    def status(self) -> shapes.Status:
+        return cast(shapes.Status, self.api.get("/status"))
+
+    def problems(self) -> shapes.ProblemList:
+        return cast(shapes.ProblemList, self.api.get("/problems"))
+
+    def jobs(self, search: str, show: str | None, cursor: str | None, limit: int) -> shapes.JobPage:
+        page = self.api.get("/jobs", search=search, show=show, cursor=cursor, limit=limit, recent="false")
+        return cast(shapes.JobPage, page)
+
+    def job(self, job: str) -> shapes.JobDetail:
+        return cast(shapes.JobDetail, self.api.get(self._job_path(job)))
+
+    def runs(self, choice: RunChoice, cursor: str | None, limit: int) -> shapes.RunPage:
+        page = self.api.get(
+            "/runs",
+            job=choice.job,
+            state=choice.states,
+            dead="true" if choice.dead else None,
+            since=time_or_none(choice.since),
+            until=time_or_none(choice.until),
+            cursor=cursor,
+            limit=limit,
+        )
+        return cast(shapes.RunPage, page)
+
+    def run(self, run_id: str) -> shapes.RunDetail:
+        return cast(shapes.RunDetail, self.api.get(_run_path(run_id)))
+
+    def output(self, run_id: str, after: int) -> shapes.RunOutput:
+        data, headers = self.api.send("GET", f"{_run_path(run_id)}/output", {"after": after})
+        position = headers.get("Output-Position", "")
+        if not position.isdecimal():
+            raise self.api.not_ours("it sent no Output-Position")
+        more = headers["Output-More"] == "true"
+        return shapes.RunOutput(data, int(position), more, cast(State, headers["Run-State"]))
+
+    def trigger(self, job: str, request_key: str | None) -> shapes.RunView:
+        headers = {"Idempotency-Key": request_key} if request_key else {}
+        try:
+            return cast(shapes.RunView, self.api.post(f"{self._job_path(job)}/trigger", headers))
+        except ConflictError as error:
+            if answer_of(error).get("code") != "overlap":
+                raise
+            return cast(shapes.RunView, answer_of(error)["details"]["run"])
+
+    def pause(self, job: str, terms: PauseTerms) -> shapes.JobView:
+        return cast(shapes.JobView, self.api.post(f"{self._job_path(job)}/pause", **_fields(terms)))
+
+    def resume(self, job: str) -> shapes.JobView:
+        return cast(shapes.JobView, self.api.post(f"{self._job_path(job)}/resume"))
+
+    def pause_everything(self, terms: PauseTerms) -> shapes.PauseView:
+        return cast(shapes.PauseView, self.api.post("/pause", **_fields(terms)))
+
+    def resume_everything(self) -> None:
+        self.api.post("/resume")
+
+    def cancel(self, run_id: str) -> shapes.RunView:
+        return cast(shapes.RunView, self.api.post(f"{_run_path(run_id)}/cancel"))
+
+    def retry(self, run_id: str) -> shapes.RunView:
+        return cast(shapes.RunView, self.api.post(f"{_run_path(run_id)}/retry"))
+
+    def retry_dead(self, job: str | None, cursor: str | None) -> shapes.RetriedPage:
+        return cast(shapes.RetriedPage, self.api.post("/dead-letters/retry", job=job, cursor=cursor))
+
+    def close(self) -> None:
+        """No connection is kept."""
+
+    def _job_path(self, job: str) -> str:
+        # Servers and proxies read a slash or a lone dot as part of the path, however it is escaped.
+        if "/" in job or not job.strip("."):
+            job = self.api.get("/job-id", name=job)["id"]
+        return f"/jobs/{quote(job, safe='', errors='replace')}"
+
+
+def _run_path(run_id: str) -> str:
+    return f"/runs/{RunKey.parse(run_id).id}"
+
+
+def _fields(terms: PauseTerms) -> dict[str, Any]:
+    duration = None if terms.duration is None else format_duration(terms.duration)
+    return {"note": terms.note, "until": time_or_none(terms.until), "duration": duration}
