@@ -16,8 +16,10 @@ RUN apt-get update \
     && ln -s /opt/conductor/bin/conductor /usr/local/bin/conductor
 COPY --from=requirements /requirements.txt /opt/conductor/
 # A virtual environment keeps our libraries apart from whatever the jobs' Python needs.
+# The Kubernetes client's asyncio twin is a fifth of it, and is never imported.
 RUN python3 -m venv /opt/conductor \
-    && /opt/conductor/bin/pip install --no-cache-dir --requirement /opt/conductor/requirements.txt
+    && /opt/conductor/bin/pip install --no-cache-dir --requirement /opt/conductor/requirements.txt \
+    && rm -rf /opt/conductor/lib/python*/site-packages/kubernetes/aio
 
 FROM runtime AS package
 COPY . /src

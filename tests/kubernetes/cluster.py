@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from tests.support.programs import require
+from tests.support.waiting import wait_for
 
 HERE = Path(__file__).parent
 CHART = HERE.parents[1] / "helm"
@@ -115,3 +116,15 @@ class Namespace:
 
     def token(self, account):
         return self.kubectl("create", "token", account).stdout.strip()
+
+    def may(self, account, verb, resource):
+        who = f"--as=system:serviceaccount:{self.name}:{account}"
+        return self.kubectl("auth", "can-i", verb, resource, who, check=False).stdout.strip() == "yes"
+
+    def grant(self, account, *verbs):
+        """Lets a service account, which need not exist yet, do these to any Lease."""
+        role = "-".join((account, *verbs))
+        self.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": account}})
+        self.kubectl("create", "role", role, "--resource=leases", f"--verb={','.join(verbs)}")
+        self.kubectl("create", "rolebinding", role, f"--role={role}", f"--serviceaccount={self.name}:{account}")
+        wait_for(lambda: self.may(account, verbs[0], "leases"))

@@ -1,22 +1,11 @@
 """An installed chart with running pods, and the volume on which its jobs write down what they did."""
 
 import json
-import time
-from datetime import datetime
 from pathlib import Path
 
 from tests.kubernetes.cluster import CHART, Namespace
+from tests.kubernetes.ticks import assert_every_tick_ran_once
 from tests.support.waiting import wait_for
-
-# Writes each due time down, so that a dropped or doubled one shows.
-TICK = """\
-# conductor: name=tick overlap=allow catchup=all
-@every 1s echo "$CONDUCTOR_SCHEDULED_FOR" >> /ledger/tick
-"""
-
-
-def seconds(instant):
-    return datetime.fromisoformat(instant).timestamp()
 
 
 class Release(Namespace):
@@ -87,22 +76,7 @@ class Release(Namespace):
         return wait_for(holding, what="a leader")
 
     def assert_every_tick_ran_once(self):
-        """From the first due time to one that is still to come."""
-        end = int(time.time()) + 2
-
-        def ticks():
-            return sorted(tick for tick in map(seconds, self.written("tick")) if tick <= end)
-
-        def missing():
-            found = ticks()
-            return set(range(int(found[0]), end + 1)) - set(found)
-
-        wait_for(ticks, 90, "the first tick")
-        try:
-            wait_for(lambda: not missing(), 120)
-        except AssertionError:
-            raise AssertionError(f"due times that never ran: {sorted(missing())}") from None
-        assert len(ticks()) == len(set(ticks())), "a due time ran twice"
+        assert_every_tick_ran_once(self.ledger)
 
     def story(self):
         """What someone would look at after a failure."""

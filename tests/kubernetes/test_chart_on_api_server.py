@@ -1,5 +1,7 @@
 """The chart before a real API server that enforces the restricted Pod Security level. No pod runs."""
 
+from functools import partial
+
 import pytest
 
 from tests.kubernetes.cluster import CHART, render
@@ -47,16 +49,13 @@ def test_passwords_survive_an_upgrade_and_a_reinstall(namespace):
 
 
 def test_the_scheduler_may_touch_only_its_own_leases(namespace):
-    def may(verb, resource, account="conductor-scheduler"):
-        who = f"--as=system:serviceaccount:{namespace.name}:{account}"
-        return namespace.kubectl("auth", "can-i", verb, resource, who, check=False).stdout.strip() == "yes"
-
+    may = partial(namespace.may, "conductor-scheduler")
     namespace.helm("install", "conductor", CHART)
     wait_for(lambda: may("update", "leases/conductor"))
     assert not may("update", "leases/another")
     assert not may("delete", "leases/conductor")
     assert not may("get", "secrets")
-    assert not may("get", "leases/conductor", account="conductor")
+    assert not namespace.may("conductor", "get", "leases/conductor")
 
     namespace.helm("upgrade", "conductor", CHART, "--set", "partitions=2")
     wait_for(lambda: may("update", "leases/conductor-1-of-2"))

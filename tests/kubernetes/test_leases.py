@@ -12,7 +12,6 @@ from conductor.election.lease import LeaseError
 from conductor.errors import UsageError
 from tests.kubernetes.cluster import API_PORT
 from tests.support.proxy import Proxy
-from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -22,15 +21,6 @@ def connect(namespace, tmp_path, monkeypatch):
         return KubernetesLeases()
 
     return connect
-
-
-def grant(namespace, account, *verbs):
-    namespace.kubectl("create", "serviceaccount", account)
-    namespace.kubectl("create", "role", account, "--resource=leases", f"--verb={','.join(verbs)}")
-    subject = f"{namespace.name}:{account}"
-    namespace.kubectl("create", "rolebinding", account, f"--role={account}", f"--serviceaccount={subject}")
-    question = ("auth", "can-i", verbs[0], "leases", f"--as=system:serviceaccount:{subject}")
-    wait_for(lambda: namespace.kubectl(*question, check=False).returncode == 0)
 
 
 def test_only_the_first_of_two_writers_wins(connect):
@@ -88,7 +78,7 @@ def test_a_lease_made_by_hand_can_be_taken_on_a_whole_second(connect, namespace,
 
 @pytest.mark.parametrize("missing", ["get", "create", "update"])
 def test_missing_rbac_names_the_verb(connect, namespace, missing):
-    grant(namespace, "limited", *{"get", "create", "update"} - {missing})
+    namespace.grant("limited", *{"get", "create", "update"} - {missing})
     leases = connect(account="limited")
     with pytest.raises(LeaseError, match=f'Lease {namespace.name}/lease: RBAC must allow the verb "{missing}"'):
         leases.write("lease", "a", 3, leases.write("lease", "a", 3, leases.read("lease")))
@@ -136,7 +126,7 @@ def test_in_a_pod_a_rotated_token_is_used_at_once(namespace, pod_files):
     with pytest.raises(LeaseError, match="did not accept our credentials"):
         leases.read("lease")
 
-    grant(namespace, "pod", "get", "create")
+    namespace.grant("pod", "get", "create")
     (pod_files / "token").write_text(namespace.token("pod"))
     assert leases.write("lease", "a", 3, None).holder == "a"
     assert namespace.get("lease/lease")["spec"]["holderIdentity"] == "a"

@@ -8,11 +8,13 @@ import pytest
 import requests
 
 from tests.kubernetes.cluster import CHART, HERE, Cluster
-from tests.kubernetes.release import TICK, Release, seconds
+from tests.kubernetes.release import Release
+from tests.kubernetes.ticks import seconds, tick_job
 from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(1800)]
 
+TICK = tick_job("/ledger")
 CRONTAB = (
     TICK
     + r"""
