@@ -1,12 +1,6 @@
 """The pages that people read, and the forms on them."""
 
-from flask import Blueprint
+from dashboard.pages import forms, jobs, runs
+from dashboard.pages.routing import blueprint
 
-blueprint = Blueprint("pages", __name__)
-
-
-@blueprint.get("/")
-def home() -> str:
-    from flask import render_template
-
-    return render_template("base.html")
+__all__ = ["blueprint", "forms", "jobs", "runs"]

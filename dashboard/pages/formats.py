@@ -1,0 +1,80 @@
+"""Times, lengths and counts in words. Times are in UTC unless the visitor chose a zone, and always name it."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from flask import g, request
+from markupsafe import Markup
+
+from conductor.crontab.zones import load_zone
+from conductor.times import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
+from dashboard.context import database
+
+ZONE_COOKIE = "conductor_zone"  # set by static/controls.js
+
+
+def zone() -> ZoneInfo:
+    if "zone" not in g:
+        try:
+            g.zone = load_zone(request.cookies.get(ZONE_COOKIE, "UTC")[:100])
+        except ValueError:
+            g.zone = load_zone("UTC")
+    chosen: ZoneInfo = g.zone
+    return chosen
+
+
+def now() -> int:
+    """One instant for the whole page."""
+    if "now" not in g:
+        g.now = database().clock.now()
+    return int(g.now)
+
+
+def _local(time: str, zone_name: str | None = None) -> datetime:
+    return datetime.fromisoformat(time).astimezone(load_zone(zone_name) if zone_name else zone())
+
+
+def stamp(time: str, zone_name: str | None = None) -> str:
+    return _local(time, zone_name).strftime("%a %d %b %Y, %H:%M:%S %Z")
+
+
+def at(time: str, zone_name: str | None = None) -> Markup:
+    moment = _local(time, zone_name)
+    year = "" if moment.year == to_datetime(now()).year else " %Y"
+    return Markup('<time datetime="{}">{}</time>').format(time, moment.strftime(f"%a %d %b{year}, %H:%M:%S %Z"))
+
+
+def ago(time: str) -> Markup:
+    """Such as `3 min ago` or `in 2 h`."""
+    ahead = from_datetime(datetime.fromisoformat(time)) - now()
+    if abs(ahead) < SECOND:
+        words = "now" if ahead > 0 else "just now"
+    else:
+        rough = duration(abs(ahead) // SECOND * SECOND, parts=2 if HOUR <= abs(ahead) < DAY else 1)
+        words = f"in {rough}" if ahead > 0 else f"{rough} ago"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(time, stamp(time), words)
+
+
+def duration(length: int | None, parts: int = 2) -> str:
+    if length is None:
+        return ""
+    if length < SECOND:
+        return f"{length}\xa0ms"
+    if length < 10 * SECOND:
+        return f"{length // 100 / 10:g}\xa0s"
+    amounts: list[str] = []
+    for unit, size in (("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", SECOND)):
+        number, length = divmod(length, size)
+        if number or amounts:
+            amounts.append(f"{number}\xa0{unit}" if number else "")
+    return "\xa0".join(filter(None, amounts[:parts]))
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that 100% means no failure at all."""
+    return f"{int(share * 1000 + 1e-9) / 10:g}%"
+
+
+def field_time(instant: int | None) -> str:
+    """The value of a datetime-local field."""
+    return "" if instant is None else to_datetime(instant, zone()).strftime("%Y-%m-%dT%H:%M:%S")

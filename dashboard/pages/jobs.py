@@ -1,0 +1,73 @@
+"""The pages about jobs: all of them with the system's health, one of them, the timeline and the audit log."""
+
+from contextlib import suppress
+from typing import Any
+
+from flask import render_template
+
+from conductor.errors import NotFoundError
+from conductor.store.controls import get_pauses
+from conductor.times import DAY, HOUR
+from conductor.views.audit import list_audit
+from conductor.views.jobs import job_detail, list_jobs
+from conductor.views.problems import problems
+from conductor.views.runs import list_runs, run_detail, run_output
+from conductor.views.shapes import JobDetail
+from conductor.views.status import status
+from conductor.views.timeline import timeline as read_timeline
+from conductor.views.wording import last_lines, pause_view
+from dashboard.context import database
+from dashboard.pages import inputs
+from dashboard.pages.drawings import axis_of
+from dashboard.pages.routing import blueprint
+
+_SPANS = {"1h": (HOUR, HOUR // 2), "6h": (6 * HOUR, 3 * HOUR), "24h": (DAY, 12 * HOUR)}  # behind, ahead
+_SHOWN_IN_FULL = ("paused", "shadow", "crontab")  # concerns that have a part of the home page to themselves
+_TAIL = 4096  # bytes
+
+
+@blueprint.get("/")
+def home() -> str:
+    db = database()
+    jobs = list_jobs(db, search=inputs.text("q") or "", show=inputs.job_filter(), cursor=inputs.text("cursor"))
+    system = status(db)
+    concerns = [concern for concern in system["concerns"] if concern["code"] not in _SHOWN_IN_FULL]
+    backlog = any(concern["code"] == "backlog" for concern in concerns)
+    return render_template(
+        "home.html", status=system, concerns=concerns, backlog=backlog, problems=problems(db), jobs=jobs
+    )
+
+
+@blueprint.get("/jobs/<job_id>")
+def job(job_id: str) -> str:
+    db = database()
+    detail = job_detail(db, job_id)
+    history = list_runs(db, job=detail["id"], cursor=inputs.text("cursor"), limit=20)
+    now = db.now()
+    all_paused = next((pause_view(pause) for pause in get_pauses(db) if pause.covers(now + 1)), None)
+    return render_template("job.html", job=detail, history=history, all_paused=all_paused, **_failure(detail))
+
+
+def _failure(job: JobDetail) -> dict[str, Any]:
+    """Why the job is failing, if it is."""
+    if job["health"] == "failing" and job["last_failure_run"]:
+        with suppress(NotFoundError):
+            run = run_detail(database(), job["last_failure_run"])
+            tail = run_output(database(), run["id"], run["output_bytes"] - _TAIL).data[-_TAIL:]
+            return {"failure": run, "failure_lines": last_lines(tail, 8)}
+    return {}
+
+
+@blueprint.get("/timeline")
+def timeline() -> str:
+    span = inputs.choice("span", tuple(_SPANS)) or "6h"
+    behind, ahead = _SPANS[span]
+    search, cursor = inputs.text("q") or "", inputs.text("cursor")
+    found = read_timeline(database(), behind, ahead, search=search, show=inputs.job_filter(), cursor=cursor)
+    return render_template("timeline.html", timeline=found, axis=axis_of(found), span=span, spans=_SPANS)
+
+
+@blueprint.get("/audit")
+def audit() -> str:
+    entries = list_audit(database(), job=inputs.text("job"), cursor=inputs.text("cursor"))
+    return render_template("audit.html", entries=entries)

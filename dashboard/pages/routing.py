@@ -1,0 +1,60 @@
+"""The blueprint that every page joins, and what its templates may call."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+
+from flask import Blueprint, request, url_for
+from flask.blueprints import BlueprintSetupState
+
+from conductor import __version__
+from conductor.views.wording import counted
+from dashboard.pages import drawings, formats, looks, notices, terminal
+
+blueprint = Blueprint("pages", __name__)
+
+_STATIC = Path(__file__).parent.parent / "static"
+_PARAMETERS = ("q", "show", "job", "state", "since", "until", "span")
+
+
+def asset(name: str) -> str:
+    """Its address changes with its content, so no browser pairs a new page with an old stylesheet."""
+    return url_for("static", filename=name, v=_checksum(name))
+
+
+@cache
+def _checksum(name: str) -> str:
+    return f"{zlib.crc32((_STATIC / name).read_bytes()):08x}"
+
+
+def this_page(**changes: str | None) -> str:
+    """The address being shown, from its first page unless a cursor is given, with some parameters changed."""
+    # Only known names: url_for takes some, such as _scheme, as orders.
+    kept = {name: request.args.get(name) or None for name in _PARAMETERS}
+    return url_for(str(request.endpoint), **{**kept, **changes, **(request.view_args or {})})
+
+
+@blueprint.record_once
+def _equip_templates(state: BlueprintSetupState) -> None:
+    environment = state.app.jinja_env
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.globals.update(
+        asset=asset,
+        this_page=this_page,
+        version=__version__,
+        zone=formats.zone,
+        look=looks.look,
+        take_notice=notices.take_notice,
+        strip=drawings.strip,
+        duration_chart=drawings.duration_chart,
+        timeline_row=drawings.timeline_row,
+    )
+    environment.filters.update(
+        at=formats.at,
+        ago=formats.ago,
+        duration=formats.duration,
+        counted=counted,
+        percent=formats.percent,
+        field_time=formats.field_time,
+        spelt_out=terminal.spelt_out,
+    )

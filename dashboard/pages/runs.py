@@ -1,0 +1,85 @@
+"""The pages about runs: lists of them, one of them, and its output."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from flask import Response, render_template, request
+
+from conductor.runs.records import BAD, LIVE, STATES
+from conductor.views.lookup import find_job
+from conductor.views.runs import list_runs, run_detail, run_output
+from conductor.views.shapes import RunDetail
+from dashboard.context import database
+from dashboard.pages import inputs
+from dashboard.pages.routing import blueprint
+from dashboard.pages.terminal import plain_text, split_unfinished
+
+MOST_SHOWN = 256 * 1024  # bytes from the end of the output
+
+
+@blueprint.get("/runs")
+def runs() -> str:
+    db, name = database(), inputs.text("job")
+    job = find_job(db, name) if name else None
+    state = inputs.choice("state", ("bad", *STATES))
+    states = BAD if state == "bad" else (state,) if state else ()
+    since, until = inputs.instant("since"), inputs.instant("until")
+    found = list_runs(db, job.id if job else None, states, since=since, until=until, cursor=inputs.text("cursor"))
+    return render_template("runs.html", runs=found, job=job, states=STATES, since=since, until=until)
+
+
+@blueprint.get("/dead-letters")
+def dead_letters() -> str:
+    db, name = database(), inputs.text("job")
+    job = find_job(db, name) if name else None
+    found = list_runs(db, job.id if job else None, dead=True, cursor=inputs.text("cursor"))
+    return render_template("dead_letters.html", runs=found, job=job)
+
+
+@blueprint.get("/runs/<run_id>")
+def run(run_id: str) -> str:
+    detail = run_detail(database(), run_id)
+    # A page that is refreshing itself keeps the output it has, and follows the rest through `more_output`.
+    output = {} if inputs.is_refresh() else _end_of_output(detail)
+    return render_template("run.html", run=detail, output=output, live=detail["state"] in LIVE)
+
+
+@blueprint.get("/runs/<run_id>/more")
+def more_output(run_id: str) -> dict[str, Any]:
+    return _read_on(run_id, request.args.get("after", 0, type=int))
+
+
+@blueprint.get("/runs/<run_id>/output")
+def download(run_id: str) -> Response:
+    db = database()
+    first = run_output(db, run_id)  # before the answer starts, so that an error is still a page
+
+    def pieces() -> Iterator[bytes]:
+        output = first
+        yield output.data
+        while output.more:
+            output = run_output(db, run_id, output.position)
+            yield output.data
+
+    disposition = f'attachment; filename="{run_id}.log"'  # it was found, so it is a well-formed id
+    return Response(pieces(), mimetype="text/plain", headers={"Content-Disposition": disposition})
+
+
+def _end_of_output(run: RunDetail) -> dict[str, Any]:
+    after = max(0, run["output_bytes"] - MOST_SHOWN)
+    shown = _read_on(run["id"], after)
+    return {**shown, "lines": shown["lines"][-MOST_SHOWN:], "cut": after > 0 or len(shown["lines"]) > MOST_SHOWN}
+
+
+def _read_on(run_id: str, after: int) -> dict[str, Any]:
+    output = run_output(database(), run_id, after)
+    # A lost run's worker may yet come back with more.
+    ended = output.state not in (*LIVE, "lost") and not output.more
+    lines, unfinished = (output.data, b"") if ended else split_unfinished(output.data)
+    return {
+        "lines": plain_text(lines),
+        "unfinished": plain_text(unfinished, complete=False),
+        "position": output.position - len(unfinished),
+        "more": output.more,
+        "ended": ended,
+    }

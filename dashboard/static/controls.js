@@ -1,0 +1,35 @@
+// Conveniences. Every page works without them.
+
+const openMenus = () => document.querySelectorAll("details.menu[open]");
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") {
+    for (const menu of openMenus()) {
+      menu.open = false;
+      menu.querySelector("summary").focus();
+    }
+  }
+  const search = document.querySelector("input[type=search]");
+  if (event.key === "/" && search && !event.ctrlKey && !event.metaKey && !event.target.matches("input, select")) {
+    event.preventDefault();
+    search.select();
+    search.focus();
+  }
+});
+
+document.addEventListener("click", (event) => {
+  for (const menu of openMenus()) if (!menu.contains(event.target)) menu.open = false;
+});
+
+// The server writes every time, so the choice of zone travels in a cookie.
+const zoneButton = document.getElementById("zone");
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const otherZone = document.body.dataset.zone === "UTC" ? ownZone : "UTC";
+if (zoneButton && otherZone !== document.body.dataset.zone) {
+  zoneButton.textContent = `Show them in ${otherZone}`;
+  zoneButton.hidden = false;
+  zoneButton.addEventListener("click", () => {
+    document.cookie = `conductor_zone=${otherZone}; path=${zoneButton.dataset.path}; max-age=31536000; samesite=lax`;
+    location.reload();
+  });
+}

@@ -1,0 +1,114 @@
+// Keeps a page up to date by fetching it again and changing only what differs, and says so when it cannot.
+
+const LONGEST_WAIT = 10_000;
+const byId = (id) => document.getElementById(id);
+let updatedAt = new Date();
+let timer;
+let fetching = false;
+
+/** Makes `old` look like `fresh` but keeps its nodes, so that focus, typing and scroll positions survive. */
+function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.hasAttribute("data-keep") || old.isEqualNode(fresh)) return;
+  if (old.matches("input:not([type=hidden]), select")) return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  morphChildren(old, fresh);
+}
+
+// Whatever acts on one job or run has an id, and is matched only by it: a button never comes to mean another job.
+const kindOf = (node) => `${node.nodeName} ${node.getAttribute?.("id") ?? ""} ${node.getAttribute?.("action") ?? ""}`;
+
+function morphChildren(old, fresh) {
+  const unused = groupByKind(old.childNodes);
+  const wanted = [...fresh.childNodes].map((node) => {
+    const match = unused.get(kindOf(node))?.shift();
+    if (match) morph(match, node);
+    return match ?? node;
+  });
+  for (const nodes of unused.values()) nodes.forEach((node) => node.remove());
+  // Moving a node takes its focus away, so the others are moved around the one that has it.
+  let place = old.firstChild;
+  for (const node of wanted) {
+    if (node === place || node.contains(document.activeElement)) place = node.nextSibling;
+    else old.insertBefore(node, place);
+  }
+}
+
+function groupByKind(nodes) {
+  const groups = new Map();
+  for (const node of nodes) {
+    if (!groups.has(kindOf(node))) groups.set(kindOf(node), []);
+    groups.get(kindOf(node)).push(node);
+  }
+  return groups;
+}
+
+async function fetchPage() {
+  const options = { headers: { "X-Requested-With": "fetch" }, cache: "no-store", redirect: "manual" };
+  let response, text;
+  try {
+    response = await fetch(location.href, { ...options, signal: AbortSignal.timeout(LONGEST_WAIT) });
+    text = await response.text();
+  } catch {
+    throw new Error("The dashboard is not answering.");
+  }
+  if (response.type === "opaqueredirect" || response.status === 401) {
+    throw new Error("Your login has ended: reload the page.");
+  }
+  const page = new DOMParser().parseFromString(text, "text/html");
+  if (response.ok && page.getElementById("main")) return page;
+  const title = page.querySelector("#error h1")?.textContent;
+  throw new Error(title ? `${title}.` : `The server answered with status ${response.status}.`);
+}
+
+function report(trouble) {
+  const time = updatedAt.toLocaleTimeString("en-GB", { timeZone: document.body.dataset.zone, timeZoneName: "short" });
+  const message = trouble ? `Not updating. ${trouble} This page is as it was at ${time}.` : "";
+  if (byId("stale").textContent !== message) byId("stale").textContent = message;
+  document.body.classList.toggle("is-stale", Boolean(trouble));
+  if (trouble && !document.title.startsWith("Not updating")) document.title = `Not updating · ${document.title}`;
+  byId("freshness").textContent = trouble ? "Not updating" : interval() && !byId("error") ? "Live" : "";
+}
+
+const interval = () => Number(document.body.dataset.refresh) * 1000;
+
+async function refresh() {
+  if (fetching || !interval()) return;
+  clearTimeout(timer);
+  fetching = true;
+  try {
+    const page = await fetchPage();
+    if (byId("error")) {
+      location.reload(); // the real page may need scripts of its own
+    } else if (getSelection().isCollapsed) {
+      morphChildren(byId("main"), page.getElementById("main"));
+      document.title = page.title;
+      document.body.dataset.refresh = page.body.dataset.refresh;
+      updatedAt = new Date();
+      report(null);
+    } else {
+      byId("freshness").textContent = "Held while text is selected";
+    }
+  } catch (error) {
+    if (!byId("error")) report(error.message);
+  } finally {
+    fetching = false;
+    schedule();
+  }
+}
+
+function schedule() {
+  if (interval()) timer = setTimeout(refresh, document.hidden ? Math.max(interval(), 60_000) : interval());
+}
+
+report(null);
+schedule();
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
