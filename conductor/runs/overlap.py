@@ -69,8 +69,7 @@ class Slots:
         elif overlap == "replace":
             ahead = [*self.going, self.waiting] if self.waiting else self.going
             self.replaced += [(key, run.key) for key in ahead]
-            # The waiting run keeps its slot until it is cancelled, which comes after the insert.
-            self.waiting, run.slot = run.key, IN_LINE + run.key.suffix
+            self.waiting, run.slot = run.key, WAITING
             run.blocked_by = self.going[0].id
         elif overlap == "queue" and self.waiting is None:
             self.waiting, run.slot = run.key, WAITING

@@ -15,9 +15,10 @@ from conductor.store.database import reads, writes
 from conductor.store.ending import cancel_runs, event_row
 from conductor.store.outbox import count_as_offered
 from conductor.store.rows import change_job, get_jobs, insert_runs
-from conductor.store.slots import read_slots
+from conductor.store.slots import promote, read_slots
 from conductor.store.tables.jobs import jobs
 from conductor.store.transaction import Transaction
+from conductor.telemetry.counters import count_unstarted
 
 _GUARD = 0x43524F4E  # first key of our advisory lock; the second is the partition's first bucket
 
@@ -91,9 +92,10 @@ def add_runs(
             events.append(event_row(run, "skipped", run.created_at, job.skips))
         elif run.origin == "schedule" and run.state == "queued" and job.skips:
             change_job(job, {"skips": 0}, changes)
-    insert_runs(tx, new)
     tx.update_each(jobs, changes)
     tx.insert_new(tables.jobs.events, events)
     replaced = {old: f"replaced by run {by.id}" for placed in slots.values() for old, by in placed.replaced}
     if replaced:
-        cancel_runs(tx, locked, replaced)
+        cancel_runs(tx, locked, replaced)  # before the insert, which needs the waiting slot
+    insert_runs(tx, new)
+    promote(tx, {key.job_id: locked[key.job_id] for key in replaced}, tx.now())
