@@ -4,6 +4,7 @@ from flask import Blueprint, Response, current_app
 
 from conductor.errors import DatabaseError
 from conductor.store import migrate
+from conductor.telemetry.metrics import CONTENT_TYPE, Exporter
 from dashboard.context import database
 
 blueprint = Blueprint("probes", __name__)
@@ -22,6 +23,12 @@ def readyz() -> Response:
     except DatabaseError:
         return _plain("the database cannot be reached", 503)
     return _plain("ok") if is_current else _plain("the database has no schema yet, or an older one", 503)
+
+
+@blueprint.get("/metrics")
+def metrics() -> Response:
+    exporter = current_app.extensions.setdefault("metrics", Exporter(database()))
+    return Response(exporter.page(), content_type=CONTENT_TYPE)
 
 
 def require_schema() -> None:

@@ -1,7 +1,6 @@
 """conductor dashboard, and the part of `conductor up` that serves the pages."""
 
 import re
-import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +9,7 @@ import typer
 
 from conductor.cli.flags import DEFAULT_DATABASE, DatabaseFlag, PublicUrlFlag, grouped, setting
 from conductor.cli.service_flags import LogFlags
-from conductor.errors import ConductorError, DatabaseError, UsageError
+from conductor.errors import ConductorError, UsageError
 from conductor.times import parse_duration
 
 if TYPE_CHECKING:
@@ -119,7 +118,10 @@ def dashboard(
     flags: DashboardFlags, logs: LogFlags, database: DatabaseFlag = DEFAULT_DATABASE, public_url: PublicUrlFlag = ""
 ) -> None:
     """Serve the status pages and the HTTP API."""
+    import structlog
+
     from conductor.service.signals import stop_event
+    from conductor.service.startup import wait_for_schema
 
     logs.apply()
     stop = stop_event()
@@ -127,32 +129,14 @@ def dashboard(
     try:
         server.start()
         print(f"Dashboard: {server.url}", flush=True)
-        _wait_for_schema(server, stop)
+        # Meanwhile it answers probes, and everything else with 503.
+        if wait_for_schema(server.db, stop):
+            structlog.get_logger().info("dashboard_ready", url=server.url)
         while not stop.wait(1):
             if not server.is_serving():
                 raise ConductorError("the dashboard stopped serving; its log says why")
     finally:
         server.stop()
-
-
-def _wait_for_schema(server: "Server", stop: threading.Event) -> None:
-    """Only tells the log: meanwhile the server answers probes, and everything else with 503."""
-    import structlog
-
-    from conductor.store.migrate import require_current
-
-    log, said = structlog.get_logger(), ""
-    while not stop.is_set():
-        try:
-            require_current(server.db)
-        except DatabaseError as error:
-            if str(error) != said:
-                said = str(error)
-                log.warning("waiting_for_database", error=said)
-            stop.wait(1)
-        else:
-            log.info("dashboard_ready", url=server.url)
-            return
 
 
 def register(app: typer.Typer) -> None:

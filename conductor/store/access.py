@@ -52,7 +52,7 @@ def session_key(tx: Transaction) -> str:
 
 
 @writes
-def open_session(tx: Transaction, secret: str, session: LoginSession, **detail: Any) -> None:
+def open_session(tx: Transaction, /, secret: str, session: LoginSession, **detail: Any) -> None:
     _sweep(tx, sessions)
     tx.insert(sessions, [{"digest": _digest(secret), **asdict(session), "role": session.role.value}])
     audit.record(tx, session.name, "login", role=session.role, **detail)

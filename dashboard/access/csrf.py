@@ -36,8 +36,9 @@ def require_own_origin() -> None:
     if site := request.headers.get("Sec-Fetch-Site"):
         ours = site in ("same-origin", "none")
     else:
-        # The scheme is left out, since an unannounced proxy may have ended TLS.
-        ours = request.origin is None or request.origin.partition("://")[2] == request.host.lower()
+        # Either scheme will do, since an unannounced proxy may have ended TLS.
+        host = request.headers.get("Host", "").lower()  # request.host is empty for a name with an underscore
+        ours = request.origin in (None, f"http://{host}", f"https://{host}")
     if not ours:
         raise Forbidden("This request came from another site. If a proxy stands in front, set CONDUCTOR_PUBLIC_URL.")
 

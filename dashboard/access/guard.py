@@ -1,5 +1,7 @@
 """The check before every request. It covers a new route unasked: reading needs a viewer, all else an operator."""
 
+from urllib.parse import quote
+
 from flask import g, redirect, request, url_for
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
@@ -70,8 +72,9 @@ def _ask_for_login() -> Response:
     # A page that refreshes itself must not take the login form for its new content.
     if request.headers.get("Sec-Fetch-Dest") == "empty" or "X-Requested-With" in request.headers:
         raise _unauthorized("Your session has ended. Log in again.")
-    wanted = request.url.removeprefix(request.root_url.rstrip("/")) if request.method in _READING else "/"
-    return redirect(url_for("access.login", next=None if wanted == "/" else wanted), 303)
+    wanted = f"{quote(request.path)}?{request.query_string.decode(errors='replace')}".removesuffix("?")
+    worth_returning_to = request.method in _READING and wanted != "/"
+    return redirect(url_for("access.login", next=wanted if worth_returning_to else None), 303)
 
 
 def _unauthorized(message: str) -> Unauthorized:

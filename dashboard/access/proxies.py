@@ -19,7 +19,7 @@ class BehindProxies:
     def __init__(self, app: WSGIApplication, config: Settings) -> None:
         self._app = app
         self._public = urlsplit(config.public_url)
-        self._next: WSGIApplication = self._at_public_url if config.public_url else app
+        self._next: WSGIApplication = self._locate
         if config.trusted_proxies:
             # Each proxy appends to X-Forwarded-For, but most replace the other two.
             self._next = ProxyFix(self._next, x_for=config.trusted_proxies, x_proto=1, x_host=1)
@@ -28,7 +28,17 @@ class BehindProxies:
         environ[_HOST_AS_SENT] = environ.get("HTTP_HOST", "localhost")
         return self._next(environ, start_response)
 
-    def _at_public_url(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    def _locate(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        try:
+            environ.get("HTTP_HOST", "").encode("idna").decode("idna")
+        except UnicodeError:
+            # With a name such as a..b, Werkzeug could build no link at all, not even for the error page.
+            environ["HTTP_HOST"] = "invalid"
+        if self._public.netloc:
+            self._apply_public_url(environ)
+        return self._app(environ, start_response)
+
+    def _apply_public_url(self, environ: WSGIEnvironment) -> None:
         public, path = self._public, environ.get("PATH_INFO", "")
         # Proxies differ in whether they strip the prefix, and probes never send it.
         environ["SCRIPT_NAME"] = public.path
@@ -41,7 +51,6 @@ class BehindProxies:
             or "HTTP_X_FORWARDED_FOR" in environ
         ):
             environ["wsgi.url_scheme"], environ["HTTP_HOST"] = public.scheme, public.netloc
-        return self._app(environ, start_response)
 
 
 def require_own_host() -> None:
