@@ -19,6 +19,7 @@ from conductor.service.listening import listen
 from conductor.service.signals import stop_event
 from conductor.store.database import Database
 from conductor.store.leases import DatabaseLeases
+from conductor.telemetry.metrics import Exporter
 from jobqueue.execution.environment import hide_own_environment
 from jobqueue.transport.urls import DATABASE, MEMORY, check_broker_url
 from jobqueue.worker import Worker, WorkerSettings
@@ -86,9 +87,13 @@ def build_worker(db: Database, broker: str, flags: WorkerFlags) -> Worker:
     return Worker(db, settings)
 
 
-def serve_health(address: str | None, service: health.Checked) -> None:
+def serve_health(address: str | None, service: Scheduler | Worker, db: Database) -> None:
     if address:
-        health.serve(listen(address, "--health-listen"), health.probes(service))
+        exporter = Exporter(db, service.id)
+        pages = health.probes(service) | {"/metrics": lambda: (200, exporter.page())}
+        health.serve(listen(address, "--health-listen"), pages)
+        if isinstance(service, Scheduler):
+            service.serves_metrics = True
 
 
 def settle_in() -> None:

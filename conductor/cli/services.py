@@ -79,7 +79,7 @@ def scheduler(
     logs.apply()
     db = assembly.open_database(database)
     service = assembly.build_scheduler(db, assembly.check_broker(broker), paths, scheduling, electing, has_boot=False)
-    assembly.serve_health(health_listen, service)
+    assembly.serve_health(health_listen, service, db)
     if wait_for_schema(db, stop, upgrade=scheduling.migrate):
         service.start()
         assembly.settle_in()
@@ -106,7 +106,7 @@ def worker(
     logs.apply()
     db = assembly.open_database(database)
     service = assembly.build_worker(db, assembly.check_broker(broker), working)
-    assembly.serve_health(health_listen, service)
+    assembly.serve_health(health_listen, service, db)
     if wait_for_schema(db, stop):
         service.start()
         assembly.settle_in()

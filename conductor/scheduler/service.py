@@ -18,6 +18,7 @@ from conductor.service.loop import Loop, stop_all
 from conductor.service.presence import BEAT, Presence, node_id
 from conductor.store import nodes
 from conductor.store.database import Database
+from conductor.telemetry.counters import LEADER
 from conductor.times import SECOND
 
 
@@ -35,6 +36,7 @@ class Scheduler:
     def __init__(self, db: Database, leases: Leases, broker: Broker | None, settings: SchedulerSettings) -> None:
         self._db, self._settings = db, settings
         self.id = node_id("scheduler")
+        self.serves_metrics = False
         self._others: list[int] = []
         self._workers: dict[str, list[int]] = {}
         self._reachability = Reachability(settings.lost_after)
@@ -57,6 +59,7 @@ class Scheduler:
         self._loops = {name: Loop(name, step) for name, step in steps.items()}
 
     def start(self) -> None:
+        LEADER.set_function(self.elector.leads)
         for loop in self._loops.values():
             loop.start()
 
@@ -110,4 +113,5 @@ class Scheduler:
             "election_error": self.elector.error,
             "lost_after": self._settings.lost_after,
             "shadow": self._settings.reading.shadow,
+            "serves_metrics": self.serves_metrics,
         }

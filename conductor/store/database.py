@@ -59,11 +59,14 @@ class Database:
                 with self.engine.connect() as connection, self.dialect.writing(connection) if write else nullcontext():
                     if self._clock_is_stale():
                         self._sample_clock(connection)
-                    result = work(Transaction(connection, self.dialect, self.clock))
+                    tx = Transaction(connection, self.dialect, self.clock)
+                    result = work(tx)
                     if write:
                         committing = True
                         connection.commit()
-                    return result
+                for callback in tx.after_commit:
+                    callback()
+                return result
             except DBAPIError as error:
                 # A connection that was dropped while idle fails at once; one that timed out is not tried again.
                 was_dropped = error.connection_invalidated and time.monotonic() - began < 1

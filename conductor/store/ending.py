@@ -11,6 +11,7 @@ from conductor.store.definitions import get_definition
 from conductor.store.rows import change_job, get_runs, insert_runs, update_runs
 from conductor.store.slots import promote
 from conductor.store.transaction import Transaction
+from conductor.telemetry.counters import count_endings
 
 
 def end_runs(tx: Transaction, jobs: Mapping[str, Job], endings: Sequence[tuple[Run, Ending]]) -> None:
@@ -21,7 +22,7 @@ def end_runs(tx: Transaction, jobs: Mapping[str, Job], endings: Sequence[tuple[R
     now = tx.now()
     run_changes: dict[RunKey, dict[str, Any]] = {}
     job_changes: dict[str, dict[str, Any]] = {}
-    retries, events = [], []
+    retries, events, counted = [], [], []
     for run, ending in [*endings, *_needless_retries(tx, endings, now)]:
         job = jobs[run.job_id]
         retrying = wants_retry(run, ending.state, job)
@@ -29,6 +30,7 @@ def end_runs(tx: Transaction, jobs: Mapping[str, Job], endings: Sequence[tuple[R
             retries.append(retry_of(run, get_definition(tx, run.owner_id, run.definition_id).options, now))
         final = not (retrying or run.retried)
         run_changes[run.key] = _columns(run, ending, final)
+        counted.append((run, ending, run_changes[run.key]["dead"] and not run.dead))
         news, failures = is_news(job, run, ending.state, final), job.failures
         summary = summary_after(job, run, ending.state, ending.finished_at, final)
         change_job(job, summary, job_changes)
@@ -41,6 +43,7 @@ def end_runs(tx: Transaction, jobs: Mapping[str, Job], endings: Sequence[tuple[R
     promote(tx, {run.job_id: jobs[run.job_id] for run, _ in endings}, now)
     tx.update_each(tables.jobs.jobs, job_changes)
     tx.insert_new(tables.jobs.events, events)
+    tx.after_commit.append(lambda: count_endings(counted))
 
 
 def cancel_runs(tx: Transaction, jobs: Mapping[str, Job], reasons: Mapping[RunKey, str]) -> None:

@@ -20,7 +20,8 @@ class Node:
     """Every report has `version`.
 
     A scheduler's adds `leads` (the numbers of its partitions), `partitions`, `last_tick_at`, `broker_error`,
-    `election_error`, `lost_after` and `shadow`. A worker's adds `queues`, `slots`, `busy` and `draining`.
+    `election_error`, `lost_after`, `shadow` and `serves_metrics`. A worker's adds `queues`, `slots`, `busy` and
+    `draining`.
     """
 
     id: str

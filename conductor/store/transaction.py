@@ -1,7 +1,7 @@
 """An open transaction, with the batched writes that make bursts fast."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Executable, Insert, Table
@@ -24,6 +24,7 @@ class Transaction:
         self.connection = connection
         self.dialect = dialect
         self.now = clock.now
+        self.after_commit: list[Callable[[], None]] = []  # for counting: a transaction may be run twice
 
     def execute(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> "CursorResult[*tuple[Any, ...]]":
         return self.connection.execute(statement, parameters)
