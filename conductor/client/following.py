@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 _QUICKEST, _SLOWEST = 0.05, 0.5  # seconds between polls
 _PATIENCE = 120  # seconds; an outage does not end the run, so a short one should not end the wait for it
+_PAUSE_AFTER_ERROR = 1  # seconds
 _QUIET_WHILE_QUEUED = 2  # seconds
 
 
@@ -81,4 +82,4 @@ class Follower:
                     self._tell(f"{error}; trying again for {_PATIENCE} s.")
                 elif time.monotonic() - failing_since > _PATIENCE:
                     raise
-                time.sleep(1)
+                time.sleep(_PAUSE_AFTER_ERROR)

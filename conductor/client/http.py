@@ -40,11 +40,11 @@ class Api:
         self._opener = build_opener(_NoRedirects, ProxyHandler(proxies))
 
     def get(self, path: str, **query: Any) -> Any:
-        return self._json(self.send("GET", path, query)[0])
+        return json.loads(self.send("GET", path, query)[0])
 
     def post(self, path: str, headers: Mapping[str, str] | None = None, **fields: Any) -> Any:
         data = self.send("POST", path, body=_given(fields), headers=headers)[0]
-        return self._json(data) if data else None
+        return json.loads(data) if data else None
 
     def send(
         self,
@@ -63,6 +63,8 @@ class Api:
         try:
             try:
                 with self._opener.open(request, timeout=_TIMEOUT) as response:
+                    if "Conductor-Version" not in response.headers:
+                        raise self._not_ours(f"status {response.status}")
                     return response.read(), response.headers
             except HTTPError as refusal:
                 with refusal:
@@ -71,14 +73,8 @@ class Api:
             cause = printable(str(getattr(error, "reason", error)))[:300]
             raise UnreachableError(f"cannot reach the dashboard at {self.url}: {cause}") from None
 
-    def not_ours(self, what: str) -> ConductorError:
+    def _not_ours(self, what: str) -> ConductorError:
         return ConductorError(f"{self.url} does not answer like a Cron Conductor dashboard ({what}); check --url")
-
-    def _json(self, data: bytes) -> Any:
-        try:
-            return json.loads(data)
-        except ValueError:
-            raise self.not_ours("it sent no JSON") from None
 
     def _explain(self, status: int, data: bytes, headers: Message) -> ConductorError:
         try:
@@ -88,7 +84,7 @@ class Api:
             if status in (502, 503, 504):
                 return UnreachableError(f"cannot reach the dashboard at {self.url}: its proxy answered {status}")
             moved = headers.get("Location")
-            return self.not_ours(f"it redirects to {printable(redact(moved))[:200]}" if moved else f"status {status}")
+            return self._not_ours(f"it redirects to {printable(redact(moved))[:200]}" if moved else f"status {status}")
         if status == 401 and "Authorization" not in self._headers:
             message = f"{self.url} needs a token: pass --token or set CONDUCTOR_TOKEN (see `conductor token create`)"
         error = _ERRORS.get(status, ConductorError)(message)

@@ -48,10 +48,7 @@ class RemoteClient:
 
     def output(self, run_id: str, after: int) -> shapes.RunOutput:
         data, headers = self.api.send("GET", f"{_run_path(run_id)}/output", {"after": after})
-        position = headers.get("Output-Position", "")
-        if not position.isdecimal():
-            raise self.api.not_ours("it sent no Output-Position")
-        more = headers["Output-More"] == "true"
+        position, more = headers["Output-Position"], headers["Output-More"] == "true"
         return shapes.RunOutput(data, int(position), more, cast(State, headers["Run-State"]))
 
     def trigger(self, job: str, request_key: str | None) -> shapes.RunView:

@@ -139,7 +139,7 @@ def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list
                 "shadow": job.options.shadow,
                 "health": health_of(job, now),
                 "next_run_at": next(map(format_time, _next_runs(job, pauses, now, 1)), None),
-                "pause": pause and pause_view(pause),
+                "pause": pause_view(pause) if pause else None,
                 "retired_at": time_or_none(job.retired_at),
                 "active_run": active[0].id if active else None,
                 "active_state": active[1] if active else None,

@@ -65,15 +65,15 @@ def run_detail(tx: Transaction, run_id: str) -> RunDetail:
     view, *attempts = run_views(tx, [run, *queries.attempts(tx, run.key)])
     return {
         **view,
-        "command": definition and shown_command(definition),
+        "command": shown_command(definition) if definition else None,
         "ran_as": run.ran_as,
         "notes": run.notes.splitlines() if run.notes else [],
         "idempotency_key": run.key.idempotency_key,
         "heartbeat_at": time_or_none(run.heartbeat_at),
         "cancel_reason": run.cancel_reason,
         "waiting": why_waiting(run, blocker, list_nodes(tx), tx.now()) if run.state == "queued" else None,
-        "redirect": definition and redirect_of(definition),
-        "blocker": blocker and run_views(tx, [blocker])[0],
+        "redirect": redirect_of(definition) if definition else None,
+        "blocker": run_views(tx, [blocker])[0] if blocker else None,
         "attempts": attempts,
     }
 

@@ -13,6 +13,7 @@ from conductor.runs.records import LIVE, Origin, State
 
 Time = str
 Health = Literal["failing", "skipping", "paused", "ok", "new", "retired"]
+MarkState = State | Literal["due", "paused", "overdue"]
 JobFilter = Literal["failing", "skipping", "paused", "running", "shadow", "ok", "new", "retired"]
 
 
@@ -305,7 +306,7 @@ class Mark(TypedDict):
 
     position: int
     at: Time
-    state: State | Literal["due", "paused", "overdue"]
+    state: MarkState
     count: int
     run_id: str | None
     duration_ms: int | None  # the longest

@@ -47,7 +47,7 @@ def status(tx: Transaction) -> Status:
         "free_slots": sum(max(0, worker["slots"] - worker["busy"]) for worker in working),
         "running": count_running(tx),
         "queued": sum(queue["queued"] for queue in queues),
-        "oldest_queued": oldest and run_views(tx, [oldest])[0],
+        "oldest_queued": run_views(tx, [oldest])[0] if oldest else None,
         "queues": queues,
         "unserved_queues": [queue["name"] for queue in queues if not queue["workers"]],
         "crontab_problems": _crontab_problems(tx),
@@ -63,7 +63,7 @@ def status(tx: Transaction) -> Status:
 
 def _crontab_problems(tx: Transaction) -> list[CrontabProblem]:
     """Errors, then warnings. Notices are for `conductor check`."""
-    found = sorted((p for p in list_problems(tx) if p.severity != "notice"), key=lambda p: p.severity != "error")
+    found = [problem for problem in list_problems(tx) if problem.severity != "notice"]
     return [
         {"file": p.file, "line": p.line, "severity": p.severity, "message": p.message}
         for p in found[:_MOST_CRONTAB_PROBLEMS]

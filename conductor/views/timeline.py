@@ -17,7 +17,7 @@ from conductor.times import DAY, HOUR, MINUTE, SECOND, format_time
 from conductor.views.history import overdue_since
 from conductor.views.jobs import health_of, page_of_jobs, pauses_of
 from conductor.views.paging import DEFAULT_LIMIT
-from conductor.views.shapes import Mark, Timeline
+from conductor.views.shapes import Mark, MarkState, Timeline
 
 LONGEST_REACH = 7 * DAY  # behind, and again ahead
 _MOST_STEPS = 120
@@ -90,7 +90,7 @@ def _behind(tx: Transaction, job: Job, grid: _Grid) -> Iterator[Mark]:
         table = timetable_of(job) if job.expression else None
         counts = _due_counts(table, grid, gap.due_at, gap.range_end) if table else ()
         for at, count in counts or [(max(gap.due_at, grid.start), 1)]:
-            yield {**_mark(grid, at, count), "state": gap.state, "run_id": RunKey(job.id, *gap[:3]).id}
+            yield _mark(grid, at, count, gap.state, RunKey(job.id, *gap[:3]).id)
 
 
 def _ahead(job: Job, of_everything: Sequence[Pause], grid: _Grid, now: int) -> Iterator[Mark]:
@@ -99,18 +99,25 @@ def _ahead(job: Job, of_everything: Sequence[Pause], grid: _Grid, now: int) -> I
     table, pauses = timetable_of(job), pauses_of(job, of_everything, now)
     first = job.next_due_at
     if overdue_since(job, now) is not None:
-        yield from ({**_mark(grid, *due), "state": "overdue"} for due in _due_counts(table, grid, first, now))
+        yield from (_mark(grid, *due, "overdue") for due in _due_counts(table, grid, first, now))
         first = now + 1
     if pauses:
         resumes = max(pause.end or grid.end for pause in pauses)
-        yield from ({**_mark(grid, *due), "state": "paused"} for due in _due_counts(table, grid, first, resumes - 1))
+        yield from (_mark(grid, *due, "paused") for due in _due_counts(table, grid, first, resumes - 1))
         first = max(first, resumes)
-    yield from (_mark(grid, *due) for due in _due_counts(table, grid, first, grid.end))
+    yield from (_mark(grid, *due, "due") for due in _due_counts(table, grid, first, grid.end))
 
 
-def _mark(grid: _Grid, at: int, count: int) -> Mark:
+def _mark(grid: _Grid, at: int, count: int, state: MarkState, run_id: str | None = None) -> Mark:
     position = grid.position(at)
-    return {"position": position, "at": _time(at), "state": "due", "count": count, "run_id": None, "duration_ms": None}
+    return {
+        "position": position,
+        "at": _time(at),
+        "state": state,
+        "count": count,
+        "run_id": run_id,
+        "duration_ms": None,
+    }
 
 
 @lru_cache(maxsize=256)

@@ -17,8 +17,10 @@ from flask import Blueprint, Response, request
 from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import UnsupportedMediaType
 
+from conductor import __version__
 from conductor.errors import UsageError
 from dashboard.api.errors import Refusal
+from dashboard.api.inputs import Input
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Method = Literal["GET", "POST", "PATCH", "DELETE"]
@@ -28,6 +30,13 @@ _MODELS = ("query", "headers", "body")
 _MOST_COMPLAINTS = 10
 
 blueprint = Blueprint("api", __name__, url_prefix=PREFIX)
+
+
+@blueprint.after_request
+def _sign(response: Response) -> Response:
+    """Lets a client tell our answers from those of a proxy or of another service."""
+    response.headers["Conductor-Version"] = __version__
+    return response
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,12 +93,14 @@ def _read_input(operation: Operation) -> dict[str, BaseModel]:
         raise UsageError("this route takes no query parameters")
     readers = {"query": _read_query, "headers": _read_headers, "body": _read_body}
     found = {}
-    for place, model in operation.models.items():
+    # A body that the route would pass over, such as one with a command in it, is refused.
+    unwanted = {} if operation.method == "GET" else {"body": Input}
+    for place, model in {**unwanted, **operation.models}.items():
         try:
             found[place] = readers[place](model)
         except ValidationError as error:
             raise _invalid(place, error) from None
-    return found
+    return {place: found[place] for place in operation.models}
 
 
 def _read_query(model: type[BaseModel]) -> BaseModel:

@@ -35,8 +35,9 @@ def document() -> Response:
 def _document() -> Json:
     bodies = [operation.models["body"] for operation in OPERATIONS if "body" in operation.models]
     answers = [operation.answer for operation in OPERATIONS if operation.answer not in (None, bytes)]
+    shapes: list[Any] = [Error, *bodies, *answers]
     found, shared = TypeAdapter.json_schemas(
-        [(shape, "validation", TypeAdapter(shape)) for shape in dict.fromkeys([Error, *bodies, *answers])],
+        [(shape, "validation", TypeAdapter(shape)) for shape in dict.fromkeys(shapes)],
         ref_template="#/components/schemas/{model}",
     )
     content = {shape: {"application/json": {"schema": schema}} for (shape, _), schema in found.items()}
@@ -66,7 +67,7 @@ def _operation(operation: Operation, content: dict[Any, Json]) -> Json:
     if operation.sends:
         header = {"required": True, "schema": {"type": "string"}}
         success["headers"] = {name: {"description": meaning, **header} for name, meaning in operation.sends.items()}
-    refusals = sorted({400, 401, 403, 503, *operation.refuses, *((413, 415) if body else ())})
+    refusals = sorted({400, 401, 403, 503, *operation.refuses, *(() if operation.method == "GET" else (413, 415))})
     described = {
         "operationId": operation.handler.__name__,
         "tags": [operation.handler.__module__.rpartition(".")[2]],

@@ -19,8 +19,8 @@ class ProblemsQuery(Input):
 
 
 class TimelineQuery(JobChoice):
-    behind: Duration = Field(default="6h", validate_default=True, description="At most `7d`.")  # type: ignore[assignment]
-    ahead: Duration = Field(default="3h", validate_default=True, description="At most `7d`.")  # type: ignore[assignment]
+    behind: Duration = Field(default="6h", validate_default=True, description="At most `7d`.")
+    ahead: Duration = Field(default="3h", validate_default=True, description="At most `7d`.")
 
 
 class AuditQuery(Paged):

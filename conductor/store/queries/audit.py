@@ -36,4 +36,4 @@ def list_entries(
     if actions:
         statement = statement.where(audit.c.action.in_(actions))
     rows = tx.execute(statement.order_by(*(column.desc() for column in _ORDER)).limit(most))
-    return [Entry(*row[:5], detail=json.loads(row.detail)) for row in rows]
+    return [Entry._make((*row[:-1], json.loads(row.detail))) for row in rows]
