@@ -86,6 +86,8 @@ def summary_after(job: Job, run: Run, state: State, at: int, final: bool) -> dic
     if state in BAD:
         failures = job.failures + (final and not corrects_lost)
         return {"last_state": state, "last_failure_run": run.key.suffix, "last_failure_at": at, "failures": failures}
+    if state == "skipped" and job.last_state == "missed":
+        return {"last_state": None, "failures": 0}  # a shadow run got through, and there will be no success to say so
     return {}
 
 

@@ -67,7 +67,8 @@ def test_retries_back_off_keep_the_slot_and_end_as_a_dead_letter(bench):
         assert least <= retry.not_before - bench.clock.now() <= least * 1.25
         assert retry.key.idempotency_key == run.key.idempotency_key
         assert bench.claim(retry) is None
-        assert not any(other.state == "queued" for other in bench.tick(retry.not_before))
+        while bench.clock.now() < retry.not_before:
+            assert all(other.blocked_by == retry.id for other in bench.tick(bench.clock.now() + 20 * SECOND))
         run = retry
     last = bench.execute(run, "timed_out")
     assert (last.attempt, last.dead, bench.job().failures) == (3, True, 1)
@@ -142,3 +143,11 @@ def test_a_worker_that_returns_learns_of_a_running_successor(bench):
     successor = bench.claim(*bench.tick("2030-01-07T08:02:00Z"), "worker-2")
     assert results.revive(bench.db, claim.key, claim.token) == successor.key
     assert bench.states() == ["lost", "running"]
+
+
+def test_a_shadow_run_ends_the_failure_of_a_missed_due_time(bench):
+    bench.load("* * * * * work\n", shadow=True)
+    _, run = bench.tick("2030-01-07T08:02:00Z")
+    assert bench.job().last_state == "missed"
+    bench.execute(run, "skipped", cause="shadow")
+    assert (bench.job().last_state, bench.job().failures) == (None, 0)
