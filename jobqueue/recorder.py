@@ -25,9 +25,8 @@ _LOOK_EVERY = 0.5  # for output and for cancellations
 class Recorder:
     def __init__(self, db: Database, runner: Runner, worker: str) -> None:
         self._db, self._runner, self._worker = db, runner, worker
-        self.heartbeat_every = 1.0
         self._to_release: deque[tuple[RunKey, str]] = deque()
-        self._looked_at = self._beat_at = float("-inf")
+        self._looked_at = float("-inf")
 
     def give_back(self, keys: Iterable[RunKey], token: str) -> None:
         """For a claim that failed in a way that leaves open whether it stands."""
@@ -69,9 +68,6 @@ class Recorder:
         # Most runs end within moments, and cost nothing here.
         lasting = {held.claim.key: held for held in self._runner.running() if now - held.claimed_at > _LOOK_EVERY / 2}
         if lasting:
-            if now - self._beat_at >= self.heartbeat_every:
-                self._heartbeat(lasting)
-                self._beat_at = now
             for key, reason in results.cancel_requests(self._db, self._worker).items():
                 if key in lasting:
                     self._runner.stop(lasting[key], Verdict("cancelled", "cancelled", reason))
@@ -80,13 +76,6 @@ class Recorder:
                 for held in lasting.values():
                     held.unsent = []
         self._looked_at = now
-
-    def _heartbeat(self, running: dict[RunKey, Held]) -> None:
-        for key in results.heartbeat(self._db, {key: held.claim.token for key, held in running.items()}):
-            held = running[key]
-            if not held.stopped_for and (successor := results.revive(self._db, key, held.claim.token)):
-                reason = f"its worker was cut off, and stopped it on finding that run {successor.id} had taken over"
-                self._runner.stop(held, Verdict("interrupted", "superseded", reason))
 
 
 def _new_output(runs: Iterable[Held], final: bool) -> list[NewOutput]:

@@ -14,6 +14,7 @@ from conductor.service.presence import BEAT, Presence, node_id
 from conductor.store import loading, nodes
 from conductor.store.database import Database
 from conductor.times import SECOND, format_duration
+from jobqueue.heartbeats import Heartbeats
 from jobqueue.intake import Intake
 from jobqueue.recorder import Recorder
 from jobqueue.runner import Runner
@@ -48,10 +49,11 @@ class Worker:
             db.clock, settings.concurrency, settings.pass_env, settings.output_limit, lambda: self._recording.wake()
         )
         self._recorder = Recorder(db, self._runner, self.id)
+        self._heartbeats = Heartbeats(db, self._runner)
         self._presence = Presence(db, self.id, "worker", self._report)
         self._recording: Loop = Loop("recorder", self._recorder.step)
         self._beating = Loop("presence", self._beat)
-        self._loops = [self._beating, self._recording]
+        self._loops = [self._beating, self._recording, Loop("heartbeats", self._heartbeats.step)]
         self._queues = list(settings.queues or ["default"])
         self._crontabs: loading.Version | None = None
         self._consumers: list[Consumer] = []
@@ -90,6 +92,8 @@ class Worker:
         for held in self._runner.ended(100):
             state = held.ending and held.ending.state
             log.error("result_not_stored", message="it will show as lost", run=held.claim.key.id, state=state)
+        if self._runner.tracer:
+            self._runner.tracer.close()
         self._presence.leave()
 
     def why_unhealthy(self) -> str | None:
@@ -130,7 +134,7 @@ class Worker:
         if self._runner.running():
             # The schedulers decide what is lost, so their setting, not one of ours, sets the pace.
             limits = [node.report["lost_after"] for node in nodes.list_nodes(self._db, "scheduler")]
-            self._recorder.heartbeat_every = min(limits, default=0) / SECOND / _HEARTBEATS_PER_LOST_AFTER
+            self._heartbeats.every = min(limits, default=0) / SECOND / _HEARTBEATS_PER_LOST_AFTER
         return BEAT
 
     def _report(self) -> dict[str, Any]:

@@ -21,13 +21,18 @@ class Reaper:
         if not self._leads():
             return 1
         span = self._reachability.heartbeat_span(self._db.clock.monotonic())
-        lost = reaping.mark_lost(self._db, *span) if span else []
+        lost = reaping.mark_lost(self._db, *span, self._is_silent) if span else []
         missed = reaping.mark_missed(self._db, self._served())
         for run in lost:
             log.error("run_lost", job=run.job_id, run=run.id, worker=run.worker)
         for run in missed:
             log.error("run_missed", job=run.job_id, run=run.id, reason="it was not started within its deadline")
         return 0 if reaping.BATCH in (len(lost), len(missed)) else 1
+
+    def _is_silent(self, heartbeat_at: int) -> bool:
+        # We may have been frozen since the span was taken, or a worker may have seen the clock step before we did.
+        self._db.sample_clock()
+        return self._reachability.is_silent(heartbeat_at, self._db.clock.monotonic(), self._db.clock.now())
 
 
 class Pruner:

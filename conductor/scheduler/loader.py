@@ -20,6 +20,7 @@ from conductor.store.transaction import chunks
 log = structlog.get_logger()
 
 _LOOK_EVERY = 0.3
+_BLIND_AFTER = 2.0  # between two looks
 _PAGE = 250
 _MOST_LOGGED = 30
 
@@ -85,6 +86,8 @@ class Loader:
         self._read: Hashable = None
         self._current: tuple[Snapshot, Version] | None = None
         self._newest_stamp = 0
+        self._looked_at = db.clock.monotonic()
+        self._was_blind = False
         self._must_boot = settings.has_boot
         self._warned_of: Version | None = None
 
@@ -96,6 +99,8 @@ class Loader:
 
     def _look(self) -> None:
         before, self._seen = self._seen, signature(self._paths)
+        last, self._looked_at = self._looked_at, self._db.clock.monotonic()
+        self._was_blind = self._seen != self._read and (self._was_blind or self._looked_at - last > _BLIND_AFTER)
         # A change must hold still for one look, so that a file in the middle of being written retires nothing.
         if self._seen == self._read or (self._current and self._seen != before):
             return
@@ -105,7 +110,8 @@ class Loader:
             return
         self._read = self._seen
         digest = content_digest(snapshot, self._settings)
-        if self._current is None or digest != self._current[1].digest:
+        # Files that were rewritten while we were frozen may have held other content in between: an edit, undone.
+        if self._current is None or digest != self._current[1].digest or self._was_blind:
             self._current, self._newest_stamp = (snapshot, Version(digest, stamp)), stamp
 
     def _new_stamp(self) -> int:

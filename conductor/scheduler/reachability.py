@@ -41,3 +41,9 @@ class Reachability:
                 return None
             times = [now for _, now in self._samples]
         return min(times), max(times) + _SLACK
+
+    def is_silent(self, heartbeat_at: int, monotonic: float, now: int) -> bool:
+        """`now` must have been read after the heartbeat. It covers a step of the clock that no sample shows yet."""
+        span = self.heartbeat_span(monotonic)
+        is_recent = now - self._needed * SECOND <= heartbeat_at <= now + _SLACK
+        return span is not None and not is_recent and not span[0] <= heartbeat_at <= span[1]

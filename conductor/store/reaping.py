@@ -17,11 +17,16 @@ from conductor.times import format_duration, format_time
 BATCH = 200
 
 
-def mark_lost(db: Database, earliest: int, latest: int) -> list[Run]:
-    """End running runs whose last heartbeat lies outside this span. A later one is from before a clock step."""
+def mark_lost(db: Database, earliest: int, latest: int, confirm: Callable[[int], bool] = lambda _: True) -> list[Run]:
+    """End running runs whose last heartbeat lies outside this span. A later one is from before a clock step.
+
+    The span may be out of date by the time that a run is locked, so `confirm` is then asked about its heartbeat.
+    """
 
     def judge(run: Run, now: int) -> Ending | None:
         if run.state != "running" or run.heartbeat_at is None or earliest <= run.heartbeat_at <= latest:
+            return None
+        if not confirm(run.heartbeat_at):
             return None
         reason = (
             f"worker {run.worker} was last heard from at {format_time(run.heartbeat_at)}; "
