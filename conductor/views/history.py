@@ -20,8 +20,7 @@ def overdue_since(job: Job, now: int) -> int | None:
 
 
 def strip(job: Job, newest_first: Sequence[Outline], now: int) -> list[Cell]:
-    last_attempts = {(run.due_at, run.occurrence): run for run in reversed(newest_first)}
-    cells = [_cell(job, run) for run in list(last_attempts.values())[-STRIP:]]
+    cells = [_cell(job, run) for run in reversed(newest_first)]
     if (first := overdue_since(job, now)) is not None:
         cells.append(
             {

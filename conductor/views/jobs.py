@@ -81,7 +81,7 @@ def job_detail(tx: Transaction, name_or_id: str) -> JobDetail:
         "queue_is_served": bool(serving(list_nodes(tx), definition.options.queue, now)),
         "created_at": format_time(job.created_at),
         "next_runs": [format_time(due) for due in _next_runs(job, get_pauses(tx), now, _NEXT_RUNS)],
-        "stats": stats(job, latest(tx, job.id, _RUNS_IN_STATS)),
+        "stats": stats(job, latest(tx, job.id, _RUNS_IN_STATS, every_attempt=True)),
         "changes": definition_changes(tx, job.id),
     }
 
@@ -150,7 +150,7 @@ def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list
                 "last_failure_at": time_or_none(job.last_failure_at),
                 "failures": job.failures,
                 "skips": job.skips,
-                "recent": strip(job, latest(tx, job.id, STRIP), now) if recent else [],
+                "recent": strip(job, latest(tx, job.id, STRIP, every_attempt=False), now) if recent else [],
             }
         )
     return views

@@ -307,6 +307,7 @@ class Mark(TypedDict):
     position: int
     at: Time
     state: MarkState
+    cause: str | None
     count: int
     run_id: str | None
     duration_ms: int | None  # the longest

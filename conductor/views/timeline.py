@@ -81,6 +81,7 @@ def _behind(tx: Transaction, job: Job, grid: _Grid) -> Iterator[Mark]:
             "position": grid.position(found.start),
             "at": _time(found.due_at if found.runs == 1 else found.start),
             "state": found.state,
+            "cause": found.cause,
             "count": found.runs,
             "run_id": RunKey(job.id, found.due_at, found.occurrence, found.attempt).id if found.runs == 1 else None,
             "duration_ms": found.duration,
@@ -90,7 +91,7 @@ def _behind(tx: Transaction, job: Job, grid: _Grid) -> Iterator[Mark]:
         table = timetable_of(job) if job.expression else None
         counts = _due_counts(table, grid, gap.due_at, gap.range_end) if table else ()
         for at, count in counts or [(max(gap.due_at, grid.start), 1)]:
-            yield _mark(grid, at, count, gap.state, RunKey(job.id, *gap[:3]).id)
+            yield {**_mark(grid, at, count, gap.state), "cause": gap.cause, "run_id": RunKey(job.id, *gap[:3]).id}
 
 
 def _ahead(job: Job, of_everything: Sequence[Pause], grid: _Grid, now: int) -> Iterator[Mark]:
@@ -108,14 +109,14 @@ def _ahead(job: Job, of_everything: Sequence[Pause], grid: _Grid, now: int) -> I
     yield from (_mark(grid, *due, "due") for due in _due_counts(table, grid, first, grid.end))
 
 
-def _mark(grid: _Grid, at: int, count: int, state: MarkState, run_id: str | None = None) -> Mark:
-    position = grid.position(at)
+def _mark(grid: _Grid, at: int, count: int, state: MarkState) -> Mark:
     return {
-        "position": position,
+        "position": grid.position(at),
         "at": _time(at),
         "state": state,
+        "cause": None,
         "count": count,
-        "run_id": run_id,
+        "run_id": None,
         "duration_ms": None,
     }
 

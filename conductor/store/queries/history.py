@@ -31,6 +31,7 @@ class Step(NamedTuple):
     occurrence: int
     attempt: int
     duration: int | None
+    cause: str | None  # the first by the alphabet, so that an overlap shows before a pause
 
 
 class Gap(NamedTuple):
@@ -41,6 +42,7 @@ class Gap(NamedTuple):
     attempt: int
     state: State
     range_end: int
+    cause: str | None
 
 
 _OF_JOB = runs.c.job_id == bindparam("job_id")
@@ -54,22 +56,24 @@ _LATEST = (
     .order_by(*_NEWEST_FIRST)
     .limit(bindparam("most"))
 )
+_LAST_ATTEMPTS = _LATEST.where(~runs.c.retried)
 _STEPS = (
     select((runs.c.due_at - runs.c.due_at % bindparam("step", type_=BigInteger)).label("step_start"), runs.c.state)
-    .add_columns(func.count(), *map(func.max, _KEY), func.max(_DURATION))
+    .add_columns(func.count(), *map(func.max, _KEY), func.max(_DURATION), func.min(runs.c.cause))
     .where(_OF_JOB, runs.c.due_at >= _START, runs.c.due_at < _END, runs.c.range_end.is_(None), ~runs.c.retried)
     .group_by(literal_column("step_start"), runs.c.state)
     .limit(PAGE)
 )
-_RANGES = select(*_KEY, runs.c.state, runs.c.range_end)
+_RANGES = select(*_KEY, runs.c.state, runs.c.range_end, runs.c.cause)
 _GAPS = _RANGES.where(_OF_JOB, runs.c.due_at >= _START, runs.c.due_at < _END, runs.c.range_end.is_not(None)).limit(PAGE)
 _JUST_BEFORE = _RANGES.where(_OF_JOB, runs.c.due_at < _START).order_by(*_NEWEST_FIRST).limit(5)
 
 
 @reads
-def latest(tx: Transaction, job_id: str, most: int) -> list[Outline]:
+def latest(tx: Transaction, job_id: str, most: int, *, every_attempt: bool) -> list[Outline]:
     """Newest first."""
-    return [Outline(*row) for row in tx.execute(_LATEST, {"job_id": job_id, "most": most})]
+    statement = _LATEST if every_attempt else _LAST_ATTEMPTS
+    return [Outline(*row) for row in tx.execute(statement, {"job_id": job_id, "most": most})]
 
 
 @reads
