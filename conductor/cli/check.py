@@ -1,18 +1,24 @@
 """`conductor check`: explain and validate crontabs, with no database."""
 
-import sys
-import time
+import os
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from conductor.cli.crontab_flags import DefaultsFlag, FormatFlag, PathsArgument, TimezoneFlag, read_settings
+from conductor.cli.crontab_flags import (
+    DefaultsFlag,
+    FormatFlag,
+    PathsArgument,
+    TimezoneFlag,
+    read_input,
+    read_instant,
+    read_now,
+    read_settings,
+)
 from conductor.cli.flags import JsonFlag, setting
 from conductor.errors import UsageError
-from conductor.times import parse_time
 
 if TYPE_CHECKING:
-    from conductor.crontab.model import Snapshot
     from conductor.crontab.report import Window
 
 AfterFlag = Annotated[
@@ -23,7 +29,15 @@ UntilFlag = Annotated[
     typer.Option("--until", metavar="TIME", help="List every due time up to this one. By default the next five."),
 ]
 ClusterFlag = Annotated[bool, setting("--cluster", "Check for `conductor scheduler`, where @reboot never runs.")]
-SmtpFlag = Annotated[str | None, setting("--smtp", "The scheduler's SMTP setting; MAILTO needs one.", metavar="URL")]
+SmtpFlag = Annotated[str | None, setting("--smtp-url", "The scheduler's setting; MAILTO needs one.", metavar="URL")]
+StrictFlag = Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too, as in CI.")]
+RuntimeFlag = Annotated[
+    bool, typer.Option("--runtime", help="Also look here, in a worker's image, for programs, users and folders.")
+]
+PassEnvFlag = Annotated[
+    list[str] | None, setting("--pass-env", "The worker's setting: these variables count as set.", metavar="GLOB")
+]
+BriefFlag = Annotated[bool, typer.Option("--brief", help="Print the problems without the list of jobs.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -39,51 +53,40 @@ def check(
     defaults: DefaultsFlag = None,
     cluster: ClusterFlag = False,
     smtp: SmtpFlag = None,
+    strict: StrictFlag = False,
+    runtime: RuntimeFlag = False,
+    pass_env: PassEnvFlag = None,
+    brief: BriefFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Explain and validate crontabs. Runs nothing, and needs no database.
+    """Explain crontabs, and say what will differ on a cluster. Runs nothing, and needs no database.
 
     Exits with 1 if there are errors. A PATH of - is standard input: crontab -l | conductor check -
     """
+    from conductor.audit.findings import Surroundings, audit
+    from conductor.audit.forecast import forecast
     from conductor.cli import check_output
     from conductor.crontab.report import build_report
 
-    settings = read_settings(timezone, format, defaults, has_boot=not cluster, has_smtp=bool(smtp))
+    settings = read_settings(timezone, format, defaults, paths=paths, has_boot=not cluster, has_smtp=bool(smtp))
     window = _window(after, until, settings.timezone)
-    report = build_report(_read(paths), settings)
+    report = build_report(read_input(paths), settings)
+    around = Surroundings(window.after, pass_env or (), dict(os.environ) if runtime else None)
+    report = report.with_problems(audit(report.crontabs, around))
+    busiest = forecast((entry for _, entry in report.entries("cron")), window.after)
     if as_json:
-        check_output.print_json(report, window)
+        check_output.print_json(report, window, busiest)
     else:
-        check_output.print_text(report, window)
-    if report.count("error"):
+        check_output.print_text(report, window, busiest, settings.timezone, brief=brief)
+    if report.count("error") or (strict and report.count("warning")):
         raise typer.Exit(1)
 
 
 def _window(after: str | None, until: str | None, timezone: str) -> "Window":
     from conductor.crontab.report import Window
-    from conductor.crontab.zones import load_zone
 
-    def instant(flag: str, text: str) -> int:
-        try:
-            return parse_time(text, load_zone(timezone))
-        except ValueError as error:
-            raise UsageError(f"{flag}: {error}") from None
-
-    first = time.time_ns() // 1_000_000 if after is None else instant("--after", after)
-    last = None if until is None else instant("--until", until)
+    first = read_now() if after is None else read_instant("--after", after, timezone)
+    last = None if until is None else read_instant("--until", until, timezone)
     if last is not None and last < first:
         raise UsageError(f"--until is earlier than {'--after' if after else 'now; pass --after too'}")
     return Window(first, last)
-
-
-def _read(paths: list[str]) -> "Snapshot":
-    from dataclasses import replace
-
-    from conductor.crontab.files import read_paths, read_stream
-
-    named = [path for path in paths if path not in ("-", "/dev/stdin")]
-    snapshot = read_paths(named)
-    if len(named) == len(paths):
-        return snapshot
-    piped = read_stream(sys.stdin.buffer, "(standard input)")
-    return replace(snapshot, files=snapshot.files + piped.files, problems=snapshot.problems + piped.problems)

@@ -2,14 +2,17 @@
 
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import typer
 
+from conductor.audit.codes import remedy
+from conductor.audit.forecast import DAYS, Forecast
+from conductor.cli.plain import counted, echo, local_time, problem_line
 from conductor.crontab.fields import REBOOT
 from conductor.crontab.model import Entry, Problem
 from conductor.crontab.options import written_options
@@ -24,7 +27,8 @@ from conductor.times import format_time, to_datetime
 MOST_FIRES = 5_000_000  # in JSON, of all jobs together
 _MOST_FIRES_IN_TEXT = 60  # of one job
 _FIRES_IN_A_ROW = 3
-_COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
+_MOST_ROWS = 10  # about one code
+_MOST_PLACES = 12  # in a row
 
 
 def _as_dict(path: str, entry: Entry) -> dict[str, Any]:
@@ -38,7 +42,18 @@ def _as_dict(path: str, entry: Entry) -> dict[str, Any]:
     }
 
 
-def print_json(report: Report, window: Window) -> None:
+def problem_as_dict(problem: Problem) -> dict[str, Any]:
+    return {
+        "file": problem.file,
+        "line": problem.line,
+        "severity": problem.severity,
+        "code": problem.code,
+        "message": problem.message,
+        "remedy": remedy(problem),
+    }
+
+
+def print_json(report: Report, window: Window, busiest: Forecast | None) -> None:
     entries = report.entries("cron")
     if window.until is not None:
         count, total = lru_cache(maxsize=None)(window.count), 0
@@ -61,9 +76,10 @@ def print_json(report: Report, window: Window) -> None:
         for path, entry in entries
     ]
     tasks = [_as_dict(path, entry) for path, entry in report.entries("command")]
-    problems = [asdict(problem) for problem in report.problems]
+    problems = [problem_as_dict(problem) for problem in report.problems]
+    forecast = busiest and {"busiest_minute": format_time(busiest.minute), "slots": busiest.slots}
     indent = 2 if sys.stdout.isatty() else None
-    print(json.dumps({"jobs": jobs, "tasks": tasks, "problems": problems}, indent=indent))
+    print(json.dumps({"jobs": jobs, "tasks": tasks, "problems": problems, "forecast": forecast}, indent=indent))
 
 
 @lru_cache(maxsize=16384)
@@ -79,7 +95,7 @@ def _fire_rows(table: Timetable, timezone: str, window: Window) -> list[str]:
     return rows or ["never" if window.until is None else "not in this period"]
 
 
-def _entry_lines(entry: Entry, window: Window) -> Iterator[str]:
+def _entry_lines(entry: Entry, window: Window, codes: list[str]) -> Iterator[str]:
     definition = entry.definition
     rows = [("when", describe(entry.expression) + (f"  [{printable(entry.schedule)}]" if entry.schedule else ""))]
     if entry.kind == "cron" and entry.expression != REBOOT:
@@ -91,37 +107,74 @@ def _entry_lines(entry: Entry, window: Window) -> Iterator[str]:
         rows.append(("as", definition.user))
     if options := written_options(definition.options):
         rows.append(("with", " ".join(f"{key}={value}" for key, value in options.items())))
+    if codes:
+        rows.append(("see", ", ".join(dict.fromkeys(codes))))
     yield f"  {typer.style(entry.name, bold=True)}  (line {entry.line})"
     yield from (f"    {label:<5} {text}" for label, text in rows)
 
 
-def _problem_line(problem: Problem) -> str:
-    place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
-    severity = typer.style(problem.severity, fg=_COLOURS[problem.severity])
-    return f"{place}: {severity}: {problem.message} [{problem.code}]"
+def _places(problems: list[Problem], said_file: str) -> str:
+    """Such as: lines 3, 8; other-file:2 and 40 more."""
+    by_file = defaultdict(list)
+    for problem in problems[:_MOST_PLACES]:
+        by_file[problem.file].append(str(problem.line or ""))
+    places = [
+        f"line{'s' * (len(lines) > 1)} {', '.join(lines)}" if file == said_file else f"{file}:{', '.join(lines)}"
+        for file, lines in by_file.items()
+    ]
+    more = len(problems) - _MOST_PLACES
+    return "; ".join(place.removesuffix(":") for place in places) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def _group_lines(problems: list[Problem]) -> Iterator[str]:
+    """The problems of one code: each message once, and then the remedy."""
+    alike = defaultdict(list)
+    for problem in problems:
+        alike[problem.message].append(problem)
+    for first, *others in islice(alike.values(), _MOST_ROWS):
+        yield problem_line(first)
+        if others:
+            yield f"    also {_places(others, first.file)}"
+    if rest := [problem for group in islice(alike.values(), _MOST_ROWS, None) for problem in group]:
+        yield f"    likewise {_places(rest, '')}"
+    yield f"    remedy: {remedy(problems[0])}"
+
+
+def _problem_lines(problems: list[Problem]) -> Iterator[str]:
+    """The worst come last, where a long listing leaves the reader."""
+    for severity in ("notice", "warning"):
+        by_code = defaultdict(list)
+        for problem in problems:
+            if problem.severity == severity:
+                by_code[problem.code].append(problem)
+        for group in by_code.values():
+            yield from _group_lines(group)
+    yield from (problem_line(problem) for problem in problems if problem.severity == "error")
 
 
 def _summary(report: Report) -> str:
-    found = _counted(len(report.entries("cron")), "job")
+    found = counted(len(report.entries("cron")), "job")
     if tasks := report.entries("command"):
-        found += f" and {_counted(len(tasks), 'task command')}"
-    counts = [_counted(n, severity) for severity in ("error", "warning", "notice") if (n := report.count(severity))]
-    return f"{found} in {_counted(len(report.crontabs), 'file')}: {', '.join(counts) or 'no problems'}"
+        found += f" and {counted(len(tasks), 'task command')}"
+    counts = [counted(n, severity) for severity in ("error", "warning", "notice") if (n := report.count(severity))]
+    return f"{found} in {counted(len(report.crontabs), 'file')}: {', '.join(counts) or 'no problems'}"
 
 
-def print_text(report: Report, window: Window) -> None:
+def print_text(report: Report, window: Window, busiest: Forecast | None, timezone: str, *, brief: bool) -> None:
     lines = []
+    codes = defaultdict(list)
+    for problem in report.problems:
+        codes[problem.file, problem.line].append(problem.code)
     for crontab in report.crontabs:
-        if crontab.entries:
-            lines.append(typer.style(crontab.source.path, underline=True))
-            lines += [line for entry in crontab.entries for line in _entry_lines(entry, window)]
+        if crontab.entries and not brief:
+            lines.append(typer.style(path := crontab.source.path, underline=True))
+            for entry in crontab.entries:
+                lines += _entry_lines(entry, window, codes.get((path, entry.line), []))
             lines.append("")
-    # Problems come last, and errors last of all, where a long listing leaves the reader.
-    problems = sorted(report.problems, key=lambda problem: -list(_COLOURS).index(problem.severity))
-    lines += [*map(_problem_line, problems), _summary(report)]
-    encoding = sys.stdout.encoding or "utf-8"
-    typer.echo("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
+    lines += _problem_lines(report.problems)
+    if busiest and busiest.slots > 1:
+        lines.append(
+            f"Busiest minute of the next {DAYS} days: {local_time(busiest.minute, timezone)}. "
+            f"It needs {busiest.slots:,} slots, and more if earlier runs are still going."
+        )
+    echo([*lines, _summary(report)])

@@ -1,6 +1,8 @@
 """How to read crontabs: the flags that `check`, `up` and `scheduler` share."""
 
 import os
+import sys
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,16 +10,21 @@ import typer
 
 from conductor.cli.flags import setting
 from conductor.errors import UsageError
+from conductor.times import parse_time
 
 if TYPE_CHECKING:
-    from conductor.crontab.model import Format, ReadSettings
+    from conductor.crontab.model import Format, ReadSettings, Snapshot
 
 PathsArgument = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Crontab files, or folders of them.", show_default=False)
 ]
 TimezoneFlag = Annotated[
     str | None,
-    setting("--timezone", "The zone of jobs that name none. By default this machine's.", metavar="ZONE"),
+    setting(
+        "--timezone",
+        "The zone of jobs that name none. By default a collected folder's, or this machine's.",
+        metavar="ZONE",
+    ),
 ]
 FormatFlag = Annotated[
     str | None,
@@ -51,15 +58,17 @@ def _machine_zone() -> str:
 
 
 def _zone_of_copied_file() -> str:
-    """/etc/localtime may be a copy, as in a container that mounts the host's, and then only its content tells."""
-    import zoneinfo
     from pathlib import Path
 
-    wanted = Path("/etc/localtime").read_bytes()
-    for name in ("UTC", *sorted(zoneinfo.available_timezones() - {"localtime"})):
-        if any(path.is_file() and path.read_bytes() == wanted for path in (Path(d, name) for d in zoneinfo.TZPATH)):
-            return name
-    raise LookupError
+    from conductor.crontab.zones import zone_with_content
+
+    return zone_with_content(Path("/etc/localtime").read_bytes())
+
+
+def _only_zone(zones: set[str]) -> str | None:
+    if len(zones) > 1:
+        raise UsageError(f"the folders were collected in {' and '.join(sorted(zones))}; pass --timezone")
+    return next(iter(zones), None)
 
 
 def read_settings(
@@ -67,17 +76,21 @@ def read_settings(
     format: str | None,
     defaults: Sequence[str] | None,
     *,
+    paths: Sequence[str] = (),
     shadow: bool = False,
     has_boot: bool = True,
     has_smtp: bool = False,
 ) -> "ReadSettings":
+    """A folder among `paths` that `collect` made supplies the zone and the dialect, unless the flags do."""
     from conductor.crontab.model import ReadSettings
     from conductor.crontab.options import read_pairs, resolve
     from conductor.crontab.zones import load_zone
+    from conductor.cutover.values import collected_settings
 
     if format and format not in _FORMATS:
         raise UsageError(f"--format: {format!r} is neither user nor system")
-    pairs = []
+    collected = collected_settings(paths)
+    pairs = [("dialect", "debian")] if collected and all(each.debian_dialect for each in collected) else []
     for default in defaults or ():
         key, equals, value = default.partition("=")
         if not equals:
@@ -89,8 +102,36 @@ def read_settings(
         raise UsageError(f"--timezone: {error}") from None
     try:
         values = read_pairs(pairs, defaults=True)
-        zone = zone or values.get("timezone") or _machine_zone()
+        zone = zone or values.get("timezone") or _only_zone({each.timezone for each in collected}) or _machine_zone()
         resolve(tuple(({"timezone": zone} | values).items()))
     except ValueError as error:
         raise UsageError(f"--default: {error}") from None
     return ReadSettings(zone, _FORMATS.get(format or ""), tuple(pairs), shadow, has_boot, has_smtp)
+
+
+def read_input(paths: Sequence[str]) -> "Snapshot":
+    """For commands that read once, where a path of - is standard input."""
+    from dataclasses import replace
+
+    from conductor.crontab.files import read_paths, read_stream
+
+    named = [path for path in paths if path not in ("-", "/dev/stdin")]
+    snapshot = read_paths(named)
+    if len(named) == len(paths):
+        return snapshot
+    piped = read_stream(sys.stdin.buffer, "(standard input)")
+    return replace(snapshot, files=snapshot.files + piped.files, problems=snapshot.problems + piped.problems)
+
+
+def read_now() -> int:
+    """This machine's clock, for commands that have no database."""
+    return time.time_ns() // 1_000_000
+
+
+def read_instant(flag: str, text: str, timezone: str) -> int:
+    from conductor.crontab.zones import load_zone
+
+    try:
+        return parse_time(text, load_zone(timezone))
+    except ValueError as error:
+        raise UsageError(f"{flag}: {error}") from None

@@ -16,6 +16,7 @@ LARGEST_FILE = 64 * MIB
 LARGEST_TOTAL = 256 * MIB
 MOST_FILES = 20_000  # under one path, folders included
 LONGEST_NAME = 255
+VALUES_FILE = "values.yaml"  # what `collect` writes for the chart
 
 _LEFTOVER = re.compile(
     r"(~|,v|\.(bak|backup|old|orig|rej|save|sw[a-p]|tmp|disabled|cfsaved|rpm(new|save|orig)|pac(new|save)|apk-new"
@@ -45,7 +46,7 @@ def _passed_over(why: str) -> Remark:
     return Remark("notice", "passed-over", f"passed over: {why}")
 
 
-def _why_not(name: str) -> str | None:
+def why_passed_over(name: str) -> str | None:
     if name.startswith("."):
         return "its name starts with a dot"
     if name.upper().startswith("README"):
@@ -59,7 +60,9 @@ def _walk(root: str) -> Iterator[_Found]:
     folders = set()
     while pending:
         path, name = pending.pop()
-        if name and (why := _why_not(os.path.basename(name))):
+        if name == VALUES_FILE:
+            continue
+        if name and (why := why_passed_over(os.path.basename(name))):
             # `..data` and its kin are how Kubernetes swaps a ConfigMap, and not worth a word.
             if not os.path.basename(name).startswith(".."):
                 yield _Found(path, name, remark=_passed_over(why))

@@ -1,6 +1,6 @@
 """What `conductor check` has to say about some crontabs, apart from how it is printed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from conductor.crontab.model import Crontab, Entry, Problem, ReadSettings, Severity, Snapshot
@@ -40,6 +40,11 @@ class Report:
 
     def count(self, severity: Severity) -> int:
         return sum(problem.severity == severity for problem in self.problems)
+
+    def with_problems(self, more: Iterable[Problem]) -> "Report":
+        places = {crontab.source.path: place for place, crontab in enumerate(self.crontabs)}
+        problems = sorted([*self.problems, *more], key=lambda p: (places.get(p.file, -1), p.line or 0))
+        return Report(self.crontabs, problems)
 
 
 def build_report(snapshot: Snapshot, settings: ReadSettings) -> Report:

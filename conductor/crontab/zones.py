@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-from zoneinfo import ZoneInfo
+from pathlib import Path
+from zoneinfo import TZPATH, ZoneInfo, available_timezones
 
 from conductor.times import DAY, SECOND
 
@@ -24,6 +25,15 @@ def load_zone(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError, ImportError, TypeError, RecursionError):
         raise ValueError(f"{name[:64]!r} is not a time zone; write it like Europe/Berlin or UTC") from None
+
+
+def zone_with_content(content: bytes, likely: str = "UTC") -> str:
+    """/etc/localtime may be a copy, as in a container that mounts the host's. Raises LookupError."""
+    known = available_timezones() - {"localtime"}
+    for name in sorted(known, key=lambda name: (name != likely, name != "UTC", name)):
+        if any(path.is_file() and path.read_bytes() == content for path in (Path(d, name) for d in TZPATH)):
+            return name
+    raise LookupError
 
 
 def _offset(zone: ZoneInfo, instant: int) -> int:

@@ -1,0 +1,64 @@
+"""The code of every warning and notice, with its remedy. Users silence codes by name, so none may change."""
+
+from conductor.crontab.model import Problem, Remark, Severity
+
+_FINDINGS: dict[str, tuple[Severity, str]] = {
+    "either-day": ("warning", "if both must hold, put * for the weekday and start with [ $(date +\\%u) = 1 ] &&"),
+    "both-days": ("notice", "if either should be enough, write the * as a range, such as 1-31/2"),
+    "clock-change": ("notice", "cron does the same; to avoid it, pick another hour or set timezone=UTC"),
+    "tz-variable": ("warning", "to move the schedule, set timezone=ZONE; otherwise silence this"),
+    "percent-input": ("notice", "if a percent sign is meant, write \\%"),
+    "undefined-variable": ("warning", "set it in the crontab, or on the worker with --pass-env or dialect=container"),
+    "unexpanded-variable": ("warning", "write the value out in full"),
+    "bashism": ("warning", "set SHELL=/bin/bash above the job"),
+    "local-lock": ("notice", "overlap=skip, the default, already keeps the job from overlapping itself on any worker"),
+    "shared-lock": ("warning", "lock on a volume that all workers share, or give the jobs a queue= with one worker"),
+    "local-file": ("warning", "mount a volume there, or send the data to storage that outlives the pod"),
+    "output-to-file": ("notice", "remove the redirection, and the output is stored with the run"),
+    "output-discarded": ("notice", "remove the redirection, and the output is stored with the run"),
+    "reboot": ("notice", "move it to the image's start-up or a Deployment, or run it with `conductor trigger`"),
+    "daemon": ("warning", "run a service as a Deployment; keep any other command in the foreground"),
+    "inline-password": ("warning", "put it in a Secret, give that to the worker, and write $NAME in the command"),
+    "secret-variable": ("warning", "remove the line, and give the worker the variable from a Secret"),
+    "host-chore": ("warning", "leave this line with the machine's own cron"),
+    "dispatcher": ("warning", "set overlap=allow"),
+    "missing-program": ("warning", "install it in the image, or mend its path, its mode or PATH"),
+    "missing-user": ("warning", "add the account to the image"),
+    "missing-folder": ("warning", "make it in the image, or mount a volume there"),
+    "other-user": ("notice", "let the worker's account reach the job's files, or run the worker as that user"),
+}
+_FOR_GOING_BACK = "nothing is needed here; mend it if Debian's cron is to read the file too"
+_FOR_DEBIAN = "if the file ran under Debian's cron, set dialect=debian to keep what it did"
+_OF_THE_READER = {
+    "percent": "write \\%, or set dialect=container if the file ran under BusyBox or supercronic",
+    "mailto": "give the scheduler --smtp, or rely on alerts and the stored output",
+    "reversed-range": "write the range from low to high",
+    "ignored-tail": "remove the rest, and test for the day in the command",
+    "large-step": "list the times, on several lines if need be",
+    "every-minute": "put a number in the minute field",
+    "never-due": "mend the schedule, or remove the line",
+    "sixth-field": "remove the field for seconds or years",
+    "continuation": "put the command on one line, or in a script",
+    "empty-command": "add the command, or remove the line",
+    "nameless-variable": "write NAME=value",
+    "bad-random-delay": "write a number of minutes, or set jitter=",
+    "unused-options": "move the comment above its job",
+    "cron-d-name": "remove the file, unless its jobs should start to run",
+    "maybe-system-format": "set format=system or format=user",
+    "guessed-format": "set format=system to make it certain",
+    "empty-folder": "name the folder that has the crontabs",
+    "passed-over": "if it is a crontab, rename it or name it as a PATH",
+    **dict.fromkeys(("cron-tz", "random-delay", "random-range"), _FOR_DEBIAN),
+    **dict.fromkeys(("bom", "crlf", "blank-crlf", "no-final-newline", "empty-variable"), _FOR_GOING_BACK),
+    **dict.fromkeys(("long-command", "long-name", "macro-case", "leading-dash", "every"), _FOR_GOING_BACK),
+}
+REMEDIES = {code: remedy for code, (_, remedy) in _FINDINGS.items()} | _OF_THE_READER
+
+
+def finding(code: str, message: str) -> Remark:
+    return Remark(_FINDINGS[code][0], code, message)
+
+
+def remedy(problem: Problem) -> str:
+    """An error's own message says what would work."""
+    return REMEDIES.get(problem.code, "mend what the message names; until then it is not loaded")

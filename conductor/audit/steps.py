@@ -1,0 +1,75 @@
+"""A job's command as the simple commands in it, those inside `sh -c` included."""
+
+import re
+from dataclasses import dataclass, field
+
+from conductor.crontab.shell import ASSIGNMENT, KEYWORDS, SHELLS, TOKEN, inline_script, unquote, unwrap
+
+LOOKED_AT = 4000  # characters of a command
+_DEEPEST = 3
+_SYNTAX = re.compile(r"""['"\\;&|()<>$`#]""")
+
+
+@dataclass(slots=True)
+class Step:
+    words: list[str] = field(default_factory=list)  # unquoted, from the program on
+    redirections: list[tuple[str, str]] = field(default_factory=list)  # operator and target
+    then: str = ""  # the operator that follows, such as && or &
+    work: list[str] = field(default_factory=list)  # the words past wrappers and interpreters
+    script: str | None = None  # what it hands to a shell, whose steps come next
+    nested: bool = False  # it is in such a script
+
+    @property
+    def program(self) -> str:
+        return base_name(self.work[0]) if self.work else ""
+
+    @property
+    def wrappers(self) -> list[str]:
+        """The words before the work, such as `nice`, `flock` and their arguments."""
+        return self.words if self.script is not None else self.words[: len(self.words) - len(self.work)]
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _split(text: str) -> list[Step]:
+    if not _SYNTAX.search(text):
+        return [Step(text.split())]
+    steps, redirection = [Step()], ""
+    for word, operator in TOKEN.findall(text):
+        if word and redirection:
+            steps[-1].redirections.append((redirection, unquote(word)))
+        elif word:
+            steps[-1].words.append(unquote(word))
+        redirection = operator if "<" in operator or ">" in operator else ""
+        if operator and not redirection:
+            steps[-1].then = operator.strip("()")
+            steps.append(Step())
+    return steps
+
+
+def _script_in(words: list[str]) -> str | None:
+    for index, word in enumerate(words[:12]):
+        if (name := base_name(word)) in SHELLS and (script := inline_script(name, words[index:])) is not None:
+            return script
+        if name in ("ssh", "docker", "podman", "kubectl"):  # the script is for another machine
+            break
+    return None
+
+
+def read_steps(text: str, depth: int = 0) -> list[Step]:
+    steps = []
+    for step in _split(text):
+        start = 0
+        while start < len(step.words) and (step.words[start] in KEYWORDS or ASSIGNMENT.match(step.words[start])):
+            start += 1
+        step.words, step.nested = step.words[start:], depth > 0
+        step.script = _script_in(step.words)
+        if step.words or step.redirections or step.then == "&":
+            steps.append(step)
+        if step.script is None:
+            step.work = unwrap(step.words)
+        elif depth < _DEEPEST:
+            steps += read_steps(step.script, depth + 1)
+    return steps

@@ -1,0 +1,62 @@
+"""The values file of a collected folder: the chart's input, and the folder's memory of its machine."""
+
+import base64
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from conductor.crontab.files import VALUES_FILE
+from conductor.crontab.zones import load_zone
+from conductor.errors import ConductorError
+
+_HEADING = "# Written by `conductor collect`."
+_ADVICE = " After editing a crontab here, run `conductor collect --refresh` on this folder.\n"
+_TIMEZONE = re.compile(r"^timezone: *['\"]?([^\s'\"]*)", re.MULTILINE)
+_DEBIAN_DIALECT = re.compile(r"^defaults:\n +dialect: debian$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Collected:
+    timezone: str
+    debian_dialect: bool  # the files use something that only cronie honours, but ran under Debian's cron
+
+
+def _as_text(data: bytes) -> str | None:
+    """None unless YAML and Helm are sure to leave it as it is."""
+    text = data.decode("utf-8", "replace")
+    return text if "\ufffd" not in text and text.replace("\n", "").replace("\t", "").isprintable() else None
+
+
+def render_values(settings: Collected, files: Mapping[str, bytes]) -> str:
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+            return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+    texts = {name: text for name, data in files.items() if (text := _as_text(data)) is not None}
+    values = {
+        "timezone": settings.timezone,
+        "defaults": {"dialect": "debian"} if settings.debian_dialect else {},
+        "crontabs": texts,
+        "crontabsBase64": {name: base64.b64encode(data).decode() for name, data in files.items() if name not in texts},
+    }
+    wanted = {key: value for key, value in values.items() if value}
+    return _HEADING + _ADVICE + yaml.dump(wanted, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def collected_settings(paths: Sequence[str]) -> list[Collected]:
+    """Those of the paths that are collected folders. The settings come first in the file, so YAML is not needed."""
+    found = []
+    for path in (os.path.join(folder, VALUES_FILE) for folder in paths):
+        if not os.path.isfile(path):
+            continue
+        try:
+            with open(path, encoding="utf-8", errors="replace") as file:
+                head = file.read(4096)
+            if head.startswith(_HEADING) and (zone := _TIMEZONE.search(head)):
+                found.append(Collected(load_zone(zone[1]).key, bool(_DEBIAN_DIALECT.search(head))))
+        except (OSError, ValueError) as error:
+            raise ConductorError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    return found
