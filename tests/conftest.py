@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import databases
 from tests.support.processes import Conductor
 from tests.support.servers import MariaDB, MySQL, PostgreSQL, Redis
 
@@ -85,25 +86,25 @@ def redis_url(redis_server):
     return redis_server.new_database()
 
 
-@pytest.fixture
-def own_url():
-    import sqlalchemy
-
-    url = sqlalchemy.make_url(OWN_DATABASE)
-    engine = sqlalchemy.create_engine(url.set(drivername="mysql+pymysql") if url.drivername == "mysql" else url)
-    with engine.begin() as connection:
-        for name in sqlalchemy.inspect(connection).get_table_names():
-            if "alembic" not in name:
-                connection.execute(sqlalchemy.table(name).delete())
-    engine.dispose()
-    return OWN_DATABASE
+def _ready_database(request, tmp_path):
+    """A database with the schema and no rows. A test that changes the schema takes one of the empty ones above."""
+    if request.param == "yours":
+        with databases.borrowed(OWN_DATABASE) as url:
+            yield url
+    elif request.param == "sqlite":
+        yield databases.copied(tmp_path / "conductor.db")
+    else:
+        yield databases.reused(request.getfixturevalue(request.param))
 
 
-@pytest.fixture(params=["sqlite", "mariadb"])
-def database_url(request):
-    return request.getfixturevalue(f"{request.param}_url")
+_YOURS = ["yours"] if OWN_DATABASE else []
 
 
-@pytest.fixture(params=["sqlite", "mariadb", "mysql", "postgresql", *(["own"] if OWN_DATABASE else [])])
-def any_database_url(request):
-    return request.getfixturevalue(f"{request.param}_url")
+@pytest.fixture(params=["sqlite", "mariadb", *_YOURS])
+def database_url(request, tmp_path):
+    yield from _ready_database(request, tmp_path)
+
+
+@pytest.fixture(params=["sqlite", "mariadb", "mysql", "postgresql", *_YOURS])
+def any_database_url(request, tmp_path):
+    yield from _ready_database(request, tmp_path)
