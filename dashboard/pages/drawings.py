@@ -5,9 +5,11 @@ A page holds a thousand marks or more, so they are joined here rather than loope
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from html import escape
+from zoneinfo import ZoneInfo
 
 from flask import url_for
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from conductor.times import DAY, HOUR, MINUTE, format_time, parse_time, to_datetime
 from conductor.views.shapes import Cell, Mark, Timeline, TimelineRow
@@ -36,10 +38,10 @@ def _svg(kind: str, width: int, height: int, label: str, parts: Sequence[str]) -
     )
 
 
-def _describe(cell: Cell, shown: Look) -> str:
+def _describe(cell: Cell, shown: Look, local: ZoneInfo) -> str:
     took = "" if cell["duration_ms"] is None else f", {duration(cell['duration_ms'])}"
     several = f" ({counted(cell['due_count'], 'due time')})" if cell["due_count"] > 1 else ""
-    return f"{shown.word}{several}{took}: {stamp(cell['scheduled_for'])}"
+    return f"{shown.word}{several}{took}: {stamp(cell['scheduled_for'], local)}"
 
 
 def _tally(tallies: Sequence[tuple[Look, int]]) -> str:
@@ -52,21 +54,23 @@ def _tally(tallies: Sequence[tuple[Look, int]]) -> str:
 def strip(cells: Sequence[Cell]) -> Markup:
     """The newest is at the right."""
     cells = cells[-_STRIP_CELLS:]
-    runs = url_for("pages.runs")
+    runs, local = url_for("pages.runs"), zone()
     unused = _STRIP_CELLS - len(cells)
     parts = [f'<path class="unused" d="{"".join(f"M{10 * place + 1} 18h7v1h-7z" for place in range(unused))}"/>']
     tallies = []
     for place, cell in enumerate(cells, unused):
         shown = look(cell["state"], cell["cause"])
         link = cell["run_id"] and f"{runs}/{cell['run_id']}"
-        parts.append(_mark(shown, f"M{10 * place} 0{shown.shape}", 10 * place, 10, 20, _describe(cell, shown), link))
+        parts.append(
+            _mark(shown, f"M{10 * place} 0{shown.shape}", 10 * place, 10, 20, _describe(cell, shown, local), link)
+        )
         tallies.append((shown, cell["due_count"]))
     return _svg("strip", 10 * _STRIP_CELLS, 20, f"Recent due times: {_tally(tallies)}", parts)
 
 
 def duration_chart(cells: Sequence[Cell], longest: int) -> Markup:
     """A bar for each run, of which `longest` reaches the top. One that did not succeed has a mark below the axis."""
-    runs = url_for("pages.runs")
+    runs, local = url_for("pages.runs"), zone()
     places = max(len(cells), _FEWEST_BARS)
     parts = [f'<path class="grid" d="M0 1h{10 * places}M0 51h{10 * places}M0 101h{10 * places}"/>']
     for place, cell in enumerate(cells, places - len(cells)):
@@ -75,7 +79,7 @@ def duration_chart(cells: Sequence[Cell], longest: int) -> Markup:
         path = f"M{left + 1} 101v-{height:.1f}h8v{height:.1f}z"
         if cell["state"] != "succeeded":
             path += f"M{left + 5} 104l4 7h-8z"
-        parts.append(_mark(shown, path, left, 10, 112, _describe(cell, shown), f"{runs}/{cell['run_id']}"))
+        parts.append(_mark(shown, path, left, 10, 112, _describe(cell, shown, local), f"{runs}/{cell['run_id']}"))
     return _svg(
         "chart", 10 * places, 112, f"Durations of {counted(len(cells), 'run')}, up to {duration(longest)}", parts
     )
@@ -106,11 +110,15 @@ def axis_of(timeline: Timeline) -> Axis:
     return Axis(start, step, steps, round(100 * (parse_time(timeline["now"]) - start) / span, 2), ticks)
 
 
+def _look_of(mark: Mark) -> Look:
+    return look(mark["state"], mark["cause"])
+
+
 def _stretches(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
-    """Neighbouring steps in one state share a link, which keeps the page of a thousand frequent jobs small."""
+    """Neighbouring steps in one state share a link, which keeps the row of a frequent job small."""
     stretch: list[Mark] = []
     for mark in marks:
-        if stretch and (mark["state"], mark["position"]) != (stretch[-1]["state"], stretch[-1]["position"] + 1):
+        if stretch and (mark["position"] != stretch[-1]["position"] + 1 or _look_of(mark) != _look_of(stretch[-1])):
             yield stretch
             stretch = []
         stretch.append(mark)
@@ -119,13 +127,13 @@ def _stretches(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
 
 
 def timeline_row(row: TimelineRow, axis: Axis) -> Markup:
-    runs, width = url_for("pages.runs"), 10 * axis.steps
+    runs, local, width = url_for("pages.runs"), zone(), 10 * axis.steps
     grid = "".join(f"M{place * width / 100:.1f} -6v32" for place, _ in axis.ticks)
     parts = [f'<path class="grid" d="{grid}"/>']
     tallies = []
     for stretch in _stretches(row["marks"]):
         first, after = stretch[0], stretch[-1]["position"] + 1
-        shown, number = look(first["state"]), sum(mark["count"] for mark in stretch)
+        shown, number = _look_of(first), sum(mark["count"] for mark in stretch)
         path = "".join(f"M{10 * mark['position']} 0{shown.shape}" for mark in stretch)
         longest = max(mark["duration_ms"] or 0 for mark in stretch)
         if len(stretch) == 1 and longest > axis.step:
@@ -133,14 +141,14 @@ def timeline_row(row: TimelineRow, axis: Axis) -> Markup:
             path += f"M{10 * first['position'] + 8} 12h{length}v3h-{length}z"
         if first["state"] in ("due", "paused", "overdue"):
             link = None
-        elif number == 1 and first["run_id"]:
+        elif first["run_id"] and all(mark["run_id"] == first["run_id"] for mark in stretch):
             link = f"{runs}/{first['run_id']}"
         else:
             since, until = (format_time(axis.start + axis.step * place) for place in (first["position"], after))
             link = f"{runs}?job={row['job_id']}&since={since}&until={until}"
         title = shown.word + (f", {duration(longest)}" if longest and number == 1 else "")
-        title += f": {stamp(first['at'])}" if number == 1 else f", in {number:,} due times from {stamp(first['at'])}"
+        title += (": " if number == 1 else f", the worst of {number:,} due times from ") + stamp(first["at"], local)
         parts.append(_mark(shown, path, 10 * first["position"], 10 * len(stretch), 20, title, link))
-        tallies.append((shown, number))
+        tallies.append((shown, len(stretch)))
     parts.append(f'<path class="now" d="M{axis.now * width / 100:.1f} -6v32"/>')
-    return _svg("track", width, 20, _tally(tallies), parts)
+    return _svg("track", width, 20, f"Marks: {_tally(tallies)}", parts)

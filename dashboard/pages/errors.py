@@ -6,13 +6,13 @@ from werkzeug.exceptions import HTTPException
 from conductor.crontab.text import readable
 from conductor.errors import ConductorError, ConflictError, DatabaseError, NotFoundError, UsageError
 
-_STATUSES = ((NotFoundError, 404), (ConflictError, 409), (UsageError, 400), (DatabaseError, 503))
+_STATUSES = ((NotFoundError, 404), (ConflictError, 409), (UsageError, 400))
 _TITLES = {
     400: "That request cannot be used",
     401: "Log in first",
     403: "Not allowed",
     404: "Not found",
-    409: "Nothing was changed",
+    409: "That cannot be done",
     500: "Something went wrong",
 }
 
@@ -20,8 +20,6 @@ _TITLES = {
 def respond(error: Exception) -> Response:
     status, title, message = _explain(error)
     response = Response(status=status)
-    if isinstance(error, HTTPException):
-        response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     database_down = isinstance(error, DatabaseError)
     if database_down:
         response.headers["Retry-After"] = "5"
@@ -37,6 +35,10 @@ def respond(error: Exception) -> Response:
     return response
 
 
+def status_of(error: ConductorError) -> int:
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+
+
 def _explain(error: Exception) -> tuple[int, str, str]:
     if isinstance(error, HTTPException) and error.code != 500:
         status = error.code or 400
@@ -44,6 +46,6 @@ def _explain(error: Exception) -> tuple[int, str, str]:
     if isinstance(error, DatabaseError):
         return 503, "The database is not answering", str(error)
     if isinstance(error, ConductorError):
-        status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+        status = status_of(error)
         return status, _TITLES.get(status, "That did not work"), str(error)
     return 500, _TITLES[500], "This is a fault in Cron Conductor. The dashboard's log has the details."

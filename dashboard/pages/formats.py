@@ -1,6 +1,7 @@
 """Times, lengths and counts in words. Times are in UTC unless the visitor chose a zone, and always name it."""
 
 from datetime import datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from flask import g, request
@@ -30,16 +31,13 @@ def now() -> int:
     return int(g.now)
 
 
-def _local(time: str, zone_name: str | None = None) -> datetime:
-    return datetime.fromisoformat(time).astimezone(load_zone(zone_name) if zone_name else zone())
-
-
-def stamp(time: str, zone_name: str | None = None) -> str:
-    return _local(time, zone_name).strftime("%a %d %b %Y, %H:%M:%S %Z")
+@lru_cache(maxsize=4096)  # many jobs share their due times
+def stamp(time: str, shown_in: ZoneInfo) -> str:
+    return datetime.fromisoformat(time).astimezone(shown_in).strftime("%a %d %b %Y, %H:%M:%S %Z")
 
 
 def at(time: str, zone_name: str | None = None) -> Markup:
-    moment = _local(time, zone_name)
+    moment = datetime.fromisoformat(time).astimezone(load_zone(zone_name) if zone_name else zone())
     year = "" if moment.year == to_datetime(now()).year else " %Y"
     return Markup('<time datetime="{}">{}</time>').format(time, moment.strftime(f"%a %d %b{year}, %H:%M:%S %Z"))
 
@@ -52,7 +50,7 @@ def ago(time: str) -> Markup:
     else:
         rough = duration(abs(ahead) // SECOND * SECOND, parts=2 if HOUR <= abs(ahead) < DAY else 1)
         words = f"in {rough}" if ahead > 0 else f"{rough} ago"
-    return Markup('<time datetime="{}" title="{}">{}</time>').format(time, stamp(time), words)
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(time, stamp(time, zone()), words)
 
 
 def duration(length: int | None, parts: int = 2) -> str:

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from conductor.views.shapes import JobView
+
 # Shapes are paths from the top left of a cell 10 wide and 20 high. Trouble is tall, and a gap is hollow.
 _SHORT = "m1 8h7v11h-7z"
 _TALL = "m1 1h7v18h-7zm2.7 3v8h1.6v-8zm0 10v2h1.6v-2z"
-_GAP = "m1 1h7v18h-7zm1.3 1.3v15.4h4.4v-15.4z"
-_HOLLOW = "m1 8h7v11h-7zm1.2 1.2v8.6h4.6v-8.6z"
+_GAP = "m1 1h7v5h-1.5v-3.5h-4v3.5h-1.5zm0 7.5h1.5v3h-1.5zm5.5 0h1.5v3h-1.5zm-5.5 5.5h1.5v3.5h4v-3.5h1.5v5h-7z"
+_RING = "m.5 15a4 4 0 0 0 8 0a4 4 0 0 0-8 0zm1.4 0a2.6 2.6 0 0 0 5.2 0a2.6 2.6 0 0 0-5.2 0z"
 _DASH = "m1 16h7v3h-7z"
 _BARS = "m1 11h2.5v8h-2.5zm4.5 0h2.5v8h-2.5z"
 _SLASH = "m6 8h2l-5 11h-2z"
@@ -35,7 +37,7 @@ _LOOKS = {
     "cancelled": Look("Cancelled", "quiet", "stop", _SLASH),
     "skipped": Look("Skipped", "warn", "skip", _DASH),
     "paused": Look("Paused", "quiet", "pause", _BARS),
-    "shadow": Look("Shadow", "quiet", "shadow", _HOLLOW),
+    "shadow": Look("Shadow", "quiet", "shadow", _RING),
     "due": Look("Due", "quiet", "clock", _TICK),
     # The health of a job.
     "failing": Look("Failing", "bad", "cross"),
@@ -43,6 +45,7 @@ _LOOKS = {
     "ok": Look("OK", "good", "check"),
     "new": Look("Not run yet", "quiet", "clock"),
     "retired": Look("Retired", "quiet", "stop"),
+    "command": Look("On request", "quiet", "clock"),
 }
 
 
@@ -51,3 +54,10 @@ def look(state: str, cause: str | None = None) -> Look:
     if state == "skipped" and cause in ("shadow", "paused"):
         state = cause
     return _LOOKS.get(state) or Look(state, "quiet", "clock", _DASH)
+
+
+def standing(job: JobView) -> str:
+    """Its health, unless that is unremarkable and something else about it says more."""
+    if job["health"] in ("ok", "new") and job["shadow"]:
+        return "shadow"
+    return "command" if job["health"] == "new" and job["kind"] == "command" else job["health"]

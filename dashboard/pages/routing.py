@@ -44,6 +44,7 @@ def _equip_templates(state: BlueprintSetupState) -> None:
         version=__version__,
         zone=formats.zone,
         look=looks.look,
+        standing=looks.standing,
         take_notice=notices.take_notice,
         strip=drawings.strip,
         duration_chart=drawings.duration_chart,

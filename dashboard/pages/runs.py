@@ -5,12 +5,14 @@ from typing import Any
 
 from flask import Response, render_template, request
 
+from conductor.errors import ConflictError, NotFoundError
 from conductor.runs.records import BAD, LIVE, STATES
 from conductor.views.lookup import find_job
 from conductor.views.runs import list_runs, run_detail, run_output
 from conductor.views.shapes import RunDetail
 from dashboard.context import database
 from dashboard.pages import inputs
+from dashboard.pages.errors import status_of
 from dashboard.pages.routing import blueprint
 from dashboard.pages.terminal import plain_text, split_unfinished
 
@@ -18,14 +20,18 @@ MOST_SHOWN = 256 * 1024  # bytes from the end of the output
 
 
 @blueprint.get("/runs")
-def runs() -> str:
+def runs() -> str | tuple[str, int]:
     db, name = database(), inputs.text("job")
-    job = find_job(db, name) if name else None
     state = inputs.choice("state", ("bad", *STATES))
     states = BAD if state == "bad" else (state,) if state else ()
     since, until = inputs.instant("since"), inputs.instant("until")
+    form = {"states": STATES, "since": since, "until": until}
+    try:
+        job = find_job(db, name) if name else None
+    except (NotFoundError, ConflictError) as error:  # the form stays, so that the name can be mended
+        return render_template("runs.html", unknown=str(error), **form), status_of(error)
     found = list_runs(db, job.id if job else None, states, since=since, until=until, cursor=inputs.text("cursor"))
-    return render_template("runs.html", runs=found, job=job, states=STATES, since=since, until=until)
+    return render_template("runs.html", runs=found, job=job, **form)
 
 
 @blueprint.get("/dead-letters")
@@ -74,7 +80,7 @@ def _end_of_output(run: RunDetail) -> dict[str, Any]:
 def _read_on(run_id: str, after: int) -> dict[str, Any]:
     output = run_output(database(), run_id, after)
     # A lost run's worker may yet come back with more.
-    ended = output.state not in (*LIVE, "lost") and not output.more
+    ended = output.finished and output.state != "lost"
     lines, unfinished = (output.data, b"") if ended else split_unfinished(output.data)
     return {
         "lines": plain_text(lines),

@@ -3,6 +3,7 @@
 const LONGEST_WAIT = 10_000;
 const byId = (id) => document.getElementById(id);
 let updatedAt = new Date();
+let pointerMovedAt = -Infinity;
 let timer;
 let fetching = false;
 
@@ -80,23 +81,26 @@ function report(trouble) {
 
 const interval = () => Number(document.body.dataset.refresh) * 1000;
 
+/** Rows should not change places just as someone reaches for a button in one. */
+async function pointerAtRest() {
+  for (let tries = 0; tries < 15 && performance.now() - pointerMovedAt < 800; tries++) {
+    await new Promise((resolve) => setTimeout(resolve, 200));
+  }
+}
+
 async function refresh() {
   if (fetching || !interval()) return;
   clearTimeout(timer);
   fetching = true;
   try {
     const page = await fetchPage();
-    if (byId("error")) {
-      location.reload(); // the real page may need scripts of its own
-    } else if (getSelection().isCollapsed) {
-      morphChildren(byId("main"), page.getElementById("main"));
-      document.title = page.title;
-      document.body.dataset.refresh = page.body.dataset.refresh;
-      updatedAt = new Date();
-      report(null);
-    } else {
-      byId("freshness").textContent = "Held while text is selected";
-    }
+    if (byId("error")) return location.reload(); // the real page may need scripts of its own
+    await pointerAtRest();
+    morphChildren(byId("main"), page.getElementById("main"));
+    document.title = page.title;
+    document.body.dataset.refresh = page.body.dataset.refresh;
+    updatedAt = new Date();
+    report(null);
   } catch (error) {
     if (!byId("error")) report(error.message);
   } finally {
@@ -111,4 +115,5 @@ function schedule() {
 
 report(null);
 schedule();
+document.addEventListener("pointermove", () => (pointerMovedAt = performance.now()));
 document.addEventListener("visibilitychange", () => document.hidden || refresh());

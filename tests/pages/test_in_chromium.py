@@ -1,0 +1,183 @@
+"""A real browser on a real `conductor up`. Every test also fails on a script error or a violation of the CSP."""
+
+import re
+from dataclasses import dataclass
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import chromium, strict_page
+from tests.support.processes import Conductor
+from tests.support.proxy import Proxy
+from tests.support.waiting import free_port, wait_for
+
+CRONTAB = """
+# conductor: name=import-orders
+@every 2s printf '\\033[31m<script>alert(1)</script>\\033[0m\\n'; no-such-importer
+# conductor: name=watched
+@yearly seq 200; while [ ! -e {folder}/go ]; do sleep 0.1; done; echo second half
+# conductor: name=endless
+@yearly echo begun; sleep 600
+# conductor: name=idle
+@yearly true
+# conductor: name=a-name-that-goes-on-{long}
+@yearly echo {long}
+"""
+
+
+@dataclass
+class System:
+    conductor: Conductor
+    port: int
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def system(browser, tmp_path_factory):
+    with Conductor(tmp_path_factory.mktemp("up")) as conductor:
+        conductor.write("crontab", CRONTAB.format(folder=conductor.cwd, long="x" * 70))
+        system = System(conductor, free_port())
+        passwords = {"CONDUCTOR_PASSWORD": "for admin", "CONDUCTOR_VIEWER_PASSWORD": "for viewer"}
+        up = conductor.start("up", "crontab", "--listen", f"127.0.0.1:{system.port}", env=passwords)
+        up.wait_for_log(system.url)
+        up.wait_for_log("crontabs_loaded")
+        yield system
+
+
+def log_in(page, address, name="admin"):
+    page.goto(address)
+    page.get_by_label("User name").fill(name)
+    page.get_by_label("Password").fill(f"for {name}")
+    page.get_by_role("button", name="Log in").click()
+    expect(page.get_by_role("button", name="Log out")).to_be_visible()
+
+
+@pytest.fixture
+def page(browser):
+    with strict_page(browser, timezone_id="Asia/Tokyo") as page:
+        yield page
+
+
+def wait_for_refresh(page):
+    """Something that the server did not send goes away."""
+    page.evaluate("document.getElementById('main').append(Object.assign(document.createElement('hr'), {id: 'old'}))")
+    expect(page.locator("#old")).to_have_count(0)
+
+
+def test_log_in_find_the_failure_and_download_its_output(system, page):
+    log_in(page, system.url, "viewer")
+    problem = page.locator("#problems")
+    expect(problem).to_contain_text("exit 127: command not found")
+    expect(problem).to_contain_text("<script>alert(1)</script>")
+    expect(problem).to_be_in_viewport()
+    expect(page).to_have_title(re.compile("1 job needs attention"))
+    expect(page.get_by_role("button", name="Run now")).to_have_count(0)
+    problem.get_by_role("link", name="Open run").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.path().read_bytes().startswith(b"\x1b[31m<script>")
+    page.get_by_role("button", name="Show them in Asia/Tokyo").click()
+    expect(page.locator("#facts")).to_contain_text("JST")
+
+
+def test_trigger_and_watch_the_output_arrive(system, page):
+    log_in(page, f"{system.url}/jobs/watched")
+    page.get_by_role("button", name="Run now").click()
+    output = page.locator("#output")
+    expect(output).to_contain_text("200")
+    expect(page.locator("#heading")).to_contain_text("Running")
+    wait_for(lambda: output.evaluate("box => box.scrollTop"), what="it to follow the end")
+    output.evaluate("box => box.scrollTop = 40")  # a reader who scrolls away is left there
+    system.conductor.write("go", "")
+    expect(page.locator("#heading")).to_contain_text("Succeeded")
+    expect(output).to_contain_text("second half")
+    assert output.text_content().split("\n") == [*map(str, range(1, 201)), "second half", ""]
+    assert output.evaluate("box => box.scrollTop") == 40
+
+
+def test_cancel_a_running_run(system, page):
+    log_in(page, f"{system.url}/jobs/endless")
+    page.get_by_role("button", name="Run now").click()
+    expect(page.locator("#output")).to_contain_text("begun")
+    page.get_by_role("button", name="Cancel run").click()
+    expect(page.locator("#heading")).to_contain_text("Cancelled")
+    expect(page.locator("#cause")).to_contain_text("cancelled by admin")
+    expect(page.get_by_role("button", name="Retry")).to_be_visible()
+
+
+def test_a_refresh_keeps_focus_typing_and_an_open_form(system, page):
+    log_in(page, system.url)
+    page.keyboard.press("/")
+    page.keyboard.type("impo")
+    page.get_by_text("Pause everything…").click()
+    page.get_by_label("Note").press_sequentially("half a sen")
+    wait_for_refresh(page)
+    page.keyboard.type("tence")
+    expect(page.get_by_label("Note")).to_have_value("half a sentence")
+    expect(page.get_by_label("Search jobs")).to_have_value("impo")
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("Note")).to_be_hidden()
+
+
+def test_a_tick_stays_with_its_dead_letter_as_others_arrive(system, page):
+    log_in(page, system.url)
+    expect(page.locator("#problems")).to_be_visible()
+    page.get_by_role("navigation", name="Pages").get_by_role("link", name="Dead letters").click()
+    chosen = page.get_by_role("checkbox").first
+    chosen.check()
+    run_id = chosen.input_value()
+
+    def another_came_first():
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # refreshes at once
+        return page.get_by_role("checkbox").first.input_value() != run_id
+
+    wait_for(another_came_first)
+    expect(page.locator(":checked")).to_have_value(run_id)
+    expect(page.locator(":checked")).to_be_focused()
+    page.get_by_role("button", name="Retry the ticked runs").click()
+    expect(page.locator("#notice")).to_have_text("Queued 1 run again.")
+    page.get_by_role("button", name="Retry", exact=True).first.click()
+    expect(page.locator("#attempts")).to_contain_text("(this one)")
+
+
+def test_a_page_says_when_it_cannot_refresh_and_recovers(system, page):
+    with Proxy(system.port) as proxy:
+        log_in(page, proxy.route(system.url))
+        proxy.refuse()
+        expect(page.get_by_role("alert")).to_contain_text("Not updating. The dashboard is not answering.")
+        expect(page.locator("#jobs")).to_contain_text("import-orders")
+        proxy.restore()
+        expect(page.locator("#freshness")).to_have_text("Live")
+        page.context.clear_cookies()
+        expect(page.get_by_role("alert")).to_contain_text("Your login has ended")
+
+
+def test_pause_and_resume_without_javascript(system, browser):
+    with strict_page(browser, java_script_enabled=False) as page:
+        log_in(page, f"{system.url}/jobs/idle")
+        page.get_by_text("Pause…").click()
+        page.get_by_label("Note").fill("disk swap")
+        page.get_by_role("button", name="Pause this job").click()
+        expect(page.locator("main")).to_contain_text("“disk swap”")
+        page.get_by_role("button", name="Resume").click()
+        expect(page.locator("main")).not_to_contain_text("disk swap")
+
+
+def test_no_page_is_wider_than_a_phone(system, browser):
+    with strict_page(browser, viewport={"width": 360, "height": 740}, color_scheme="dark") as page:
+        log_in(page, system.url)
+        run = page.get_by_role("link", name="Open run").get_attribute("href")
+        job = page.get_by_role("link", name="a-name-that-goes-on").get_attribute("href")
+        for address in ("/", job, run, "/runs", "/timeline", "/dead-letters", "/audit"):
+            page.goto(system.url + address)
+            page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
