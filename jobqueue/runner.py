@@ -5,14 +5,19 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from conductor.clock import Clock
 from conductor.crontab.text import printable
 from conductor.runs.endings import Ending
 from conductor.store.claims import Claim
+from conductor.telemetry.traces import tracer_from_environment
 from conductor.times import SECOND, format_time
 from jobqueue.execution.supervisor import Execution, Supervisor
 from jobqueue.verdict import SHADOW, SHUTDOWN, Verdict, judge
+
+if TYPE_CHECKING:
+    from conductor.telemetry.spans import RunTrace
 
 # When short jobs follow one another quickly, claiming each as a slot comes free would cost a commit apiece.
 # So a worker claims ahead as many as it finished in the last moment, and gives back what it does not start soon.
@@ -29,6 +34,7 @@ class Held:
     execution: Execution | None = None
     stopped_for: Verdict | None = None
     ending: Ending | None = None
+    trace: "RunTrace | None" = None
     unsent: list[tuple[int, bytes]] = field(default_factory=list)  # output that was taken but is not yet stored
 
 
@@ -45,6 +51,7 @@ class Runner:
         self._running: dict[str, Held] = {}
         self._ended: list[Held] = []
         self._recent_exits: deque[float] = deque(maxlen=_MOST_AHEAD)
+        self.tracer = tracer_from_environment()
         self.supervisor = Supervisor(self._exited, pass_env=pass_env, output_limit=output_limit)
 
     def wait_for_room(self, timeout: float) -> int:
@@ -127,6 +134,9 @@ class Runner:
                 "CONDUCTOR_ATTEMPT": str(claim.key.attempt),
                 "CONDUCTOR_IDEMPOTENCY_KEY": claim.key.idempotency_key,
             }
+            if self.tracer:
+                held.trace = self.tracer.begin(claim, self._clock.now())
+                variables |= held.trace.variables
             self._running[run_id] = held
             held.execution = self.supervisor.start(run_id, claim.definition, variables, claim.payload)
 
@@ -141,6 +151,8 @@ class Runner:
 
     def _end(self, held: Held, ending: Ending) -> None:
         held.ending = ending
+        if held.trace:
+            held.trace.end(ending)
         self._ended.append(held)
         if len(self._ended) == 1:
             self._on_result()

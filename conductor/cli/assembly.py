@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 
+from conductor.alerts.service import AlertSettings
 from conductor.cli.crontab_flags import read_settings
 from conductor.cli.service_flags import ElectionFlags, SchedulerFlags, WorkerFlags
 from conductor.crontab.text import printable
@@ -43,11 +44,20 @@ def check_broker(url: str, in_one_process: bool = False) -> str:
 
 
 def build_scheduler(
-    db: Database, broker_url: str, paths: Sequence[str], flags: SchedulerFlags, electing: ElectionFlags, has_boot: bool
+    db: Database,
+    broker_url: str,
+    paths: Sequence[str],
+    flags: SchedulerFlags,
+    electing: ElectionFlags,
+    alerts: AlertSettings,
+    has_boot: bool,
 ) -> Scheduler:
-    reading = read_settings(flags.timezone, flags.format, flags.defaults, shadow=flags.shadow, has_boot=has_boot)
+    reading = read_settings(
+        flags.timezone, flags.format, flags.defaults, shadow=flags.shadow, has_boot=has_boot, has_smtp=bool(alerts.smtp)
+    )
+    alerts = AlertSettings() if flags.shadow else alerts
     settings = SchedulerSettings(
-        paths, reading, electing.lease_name, electing.partitions, flags.lost_after, flags.retention
+        paths, reading, electing.lease_name, electing.partitions, flags.lost_after, flags.retention, alerts
     )
     return Scheduler(db, _leases(db, electing), _publisher(broker_url), settings)
 

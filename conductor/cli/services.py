@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from conductor.cli.alert_flags import AlertFlags
 from conductor.cli.crontab_flags import PathsArgument
 from conductor.cli.dashboard import DashboardFlags, open_dashboard
 from conductor.cli.flags import DEFAULT_DATABASE, DatabaseFlag, PublicUrlFlag, grouped, setting
@@ -28,6 +29,7 @@ def up(
     scheduling: SchedulerFlags,
     working: WorkerFlags,
     serving: DashboardFlags,
+    alerting: AlertFlags,
     public_url: PublicUrlFlag = "",
     logs: LogFlags,
 ) -> None:
@@ -43,8 +45,9 @@ def up(
     assembly.require_paths(paths)
     db = assembly.open_database(database)
     broker = assembly.check_broker(broker, in_one_process=True)
-    scheduler = assembly.build_scheduler(db, broker, paths, scheduling, ElectionFlags("database"), has_boot=True)
     server = open_dashboard(serving, database, public_url)
+    alerts, electing = alerting.settings(public_url or server.url), ElectionFlags("database")
+    scheduler = assembly.build_scheduler(db, broker, paths, scheduling, electing, alerts, has_boot=True)
     if scheduling.migrate:
         migrate.upgrade(db)
     if not wait_for_schema(db, stop):
@@ -66,6 +69,8 @@ def scheduler(
     database: DatabaseFlag = DEFAULT_DATABASE,
     scheduling: SchedulerFlags,
     electing: ElectionFlags,
+    alerting: AlertFlags,
+    public_url: PublicUrlFlag = "",
     health_listen: HealthFlag = None,
     logs: LogFlags,
 ) -> None:
@@ -78,7 +83,8 @@ def scheduler(
 
     logs.apply()
     db = assembly.open_database(database)
-    service = assembly.build_scheduler(db, assembly.check_broker(broker), paths, scheduling, electing, has_boot=False)
+    broker, alerts = assembly.check_broker(broker), alerting.settings(public_url)
+    service = assembly.build_scheduler(db, broker, paths, scheduling, electing, alerts, has_boot=False)
     assembly.serve_health(health_listen, service, db)
     if wait_for_schema(db, stop, upgrade=scheduling.migrate):
         service.start()

@@ -1,9 +1,10 @@
 """The scheduler process: its loops, wired together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from conductor.alerts.service import Alerting, AlertSettings
 from conductor.crontab.model import ReadSettings
 from conductor.election.elector import LEASE_SECONDS, Elector
 from conductor.election.lease import Leases
@@ -30,6 +31,7 @@ class SchedulerSettings:
     partitions: int
     lost_after: int
     retention: int
+    alerts: AlertSettings = field(default_factory=AlertSettings)
 
 
 class Scheduler:
@@ -46,6 +48,8 @@ class Scheduler:
         )
         held, leads = self.elector.held, self.elector.leads
         self._outbox = Outbox(db, broker, held, lambda: self._workers, lambda: self._loops["outbox"].wake())
+        # Not among the loops that /healthz watches: a mail server that hangs is no reason to restart a scheduler.
+        self._alerting = Alerting(db, leads, settings.alerts)
         self._ticker = Ticker(db, held, self._outbox)
         steps = {
             "presence": self._beat,
@@ -62,6 +66,7 @@ class Scheduler:
         LEADER.set_function(self.elector.leads)
         for loop in self._loops.values():
             loop.start()
+        self._alerting.start()
 
     def stop(self) -> None:
         for loop in self._loops.values():
@@ -69,6 +74,7 @@ class Scheduler:
         stop_all([self._loops["election"]], 2)
         self.elector.release()
         stop_all(list(self._loops.values()), 2)
+        self._alerting.stop()
         self._presence.leave()
 
     def why_unhealthy(self) -> str | None:

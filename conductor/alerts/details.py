@@ -1,0 +1,71 @@
+"""What an alert says about its run, read when it is sent."""
+
+import re
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from conductor.alerts.records import Alert
+from conductor.crontab.command import input_starts_at
+from conductor.crontab.text import mask_passwords, readable
+from conductor.definition import Definition
+from conductor.runs.keys import RunKey
+from conductor.store.alerts import get_incidents
+from conductor.store.database import reads
+from conductor.store.definitions import get_definition
+from conductor.store.output import last_output
+from conductor.store.rows import get_jobs, get_runs
+from conductor.store.transaction import Transaction
+from conductor.times import to_datetime
+from conductor.views.wording import counted, last_lines, redirect_of, shown_command
+
+_NO_SECRETS = {"SHELL", "PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "CRON_TZ"}
+_SHORTEST_HIDDEN = 6  # below this, values such as 1 and true would blot out ordinary output
+_TAIL = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    cause: str
+    facts: tuple[str, ...] = ()
+    command: str = ""
+    lines: tuple[str, ...] = ()
+
+
+def hide_variables(text: str, definition: Definition) -> str:
+    """A command may print its variables, as `set -x` does, and alerts go to other people's servers."""
+    names = {
+        readable(value): name
+        for name, value in definition.environment
+        if name not in _NO_SECRETS and len(value) >= _SHORTEST_HIDDEN
+    }
+    present = sorted((value for value in names if value in text), key=len, reverse=True)
+    return re.sub("|".join(map(re.escape, present)), lambda found: f"${names[found[0]]}", text) if present else text
+
+
+@reads
+def details_of(tx: Transaction, alert: Alert) -> Details:
+    keys = [RunKey.parse(alert.run_id)] if alert.run_id and alert.kind != "recovered" else []
+    run = next(iter(get_runs(tx, keys).values()), None)
+    if run is None:
+        return Details(alert.cause)
+    definition = get_definition(tx, run.owner_id, run.definition_id)
+    job = get_jobs(tx, [run.job_id]).get(run.job_id)
+    due = to_datetime(run.due_at, ZoneInfo(job.timezone if job else "UTC"))
+    facts = [f"{'Triggered' if run.origin == 'manual' else 'Due'} {due:%Y-%m-%d %H:%M:%S %Z}"]
+    if run.attempt > 1:
+        facts.append(f"attempt {run.attempt}")
+    if run.worker:
+        facts.append(f"on {run.worker}")
+    if run.parent_id and (incident := get_incidents(tx, [run.parent_id]).get(run.parent_id)) and incident.dead_tasks:
+        facts.append(f"{counted(incident.dead_tasks, 'task')} given up so far")
+    tail = last_output(tx, run.key, _TAIL)
+    if len(tail) == _TAIL:  # its first line is cut, and half a password is no longer recognised
+        tail = tail.partition(b"\n")[2] or tail[_TAIL // 2 :]
+    text = mask_passwords(hide_variables(readable(tail.decode("utf-8", "surrogateescape")), definition))
+    lines = last_lines(text.encode())
+    if not lines and run.started_at is not None and (redirect := redirect_of(definition)):
+        facts.append(f"its output goes to {redirect}")
+    command = shown_command(definition)
+    if definition.options.dialect != "container":
+        command = command[: input_starts_at(command)]
+    return Details(hide_variables(alert.cause, definition), tuple(facts), command, tuple(lines))

@@ -1,0 +1,46 @@
+"""Trying each destination once, with no database."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from conductor.alerts.details import Details
+from conductor.alerts.digest import Style, compose
+from conductor.alerts.letters import UnsendableError
+from conductor.alerts.records import Alert, DeliveryError
+from conductor.alerts.service import AlertSettings
+from conductor.alerts.smtp import DeferredError, Smtp
+from conductor.definition import Definition
+
+_CAUSE = "This is a test, sent by conductor alerts test. No job has failed."
+_ALERT = Alert("slow", "", "Cron Conductor", None, "can reach you", _CAUSE)
+_DETAILS = Details(_CAUSE, ("A real alert shows the command and its last lines, like this",), "echo hello", ("hello",))
+
+
+def try_destinations(settings: AlertSettings, mail_to: str | None) -> Iterator[tuple[str, bool, str]]:
+    """For each: its name, whether it worked, and what happened."""
+    for chat in settings.chats:
+        digest = compose([_ALERT], lambda _: _DETAILS, Style(chat.markdown, settings.public_url))
+        yield _attempt(chat.name, partial(chat.send, digest), "sent a test alert")
+    if settings.smtp:
+        done = "sent a test mail" if mail_to else "connected; --mail-to ADDRESS would also send a mail"
+        yield _attempt(settings.smtp.name, partial(_mail, settings.smtp, mail_to), done)
+    if settings.monitor:
+        yield _attempt(settings.monitor.name, settings.monitor.ping, "pinged the monitor")
+
+
+def _attempt(name: str, action: Callable[[], None], done: str) -> tuple[str, bool, str]:
+    try:
+        action()
+    except (DeliveryError, DeferredError, UnsendableError) as error:
+        return name, False, str(error)
+    return name, True, done
+
+
+def _mail(smtp: Smtp, to: str | None) -> None:
+    with smtp.session() as connection:
+        if to:
+            crontab, now = Definition("", (("MAILTO", to),)), time.time_ns() // 1_000_000
+            letter = smtp.envelopes.letter(crontab, "Cron Conductor can reach you", f"{_CAUSE}\n".encode(), now, {})
+            if refused := smtp.send(connection, letter):
+                raise UnsendableError(f"the server refused {refused} of its recipients")
