@@ -8,7 +8,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Tests at once. Most wait rather than compute; those that share a database of yours must take turns.
 JOBS ?= $(if $(CONDUCTOR_TEST_DATABASE),0,3)
 
-.PHONY: test-cluster help run test lint test-servers constraints
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: benchmark test-cluster help run test lint test-servers constraints
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s%s\n", $$1, $$2}'
@@ -22,6 +25,10 @@ test: $(VENV)/.dev-installed ## Run the tests; ARGS go to pytest
 test-cluster: $(VENV)/.dev-installed ## Build the image and test the chart with running pods; needs root
 	tests/kubernetes/local-cluster install
 	$(BIN)/python -m pytest -m cluster -x -v tests/kubernetes $(ARGS)
+
+benchmark: $(VENV)/.dev-installed ## Race cron, Celery beat, RedBeat and APScheduler; needs root and a quiet machine
+	@$(INSTALL) -c constraints.txt -e '.[benchmark]'
+	$(BIN)/python -m benchmarks.burst $(ARGS)
 
 lint: $(VENV)/.dev-installed ## Check style and types
 	$(BIN)/ruff check .

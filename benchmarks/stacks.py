@@ -1,0 +1,93 @@
+"""Cron Conductor as real processes on private, durable servers, and the commands that time themselves."""
+
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import psutil
+
+from tests.support.processes import Conductor
+from tests.support.servers import MariaDB, PostgreSQL, Redis
+
+STACKS = {
+    "redis": "MariaDB and Redis",
+    "embedded": "embedded (SQLite)",
+    "postgresql": "PostgreSQL alone",
+    "mariadb": "MariaDB alone",
+}
+
+
+class System:
+    def __init__(self, conductor, servers):
+        self.conductor, self.servers = conductor, servers
+        self.clocks = conductor.cwd / "clocks"
+        self.clocks.touch()
+
+    def load(self, crontab):
+        """Returns once it is loaded."""
+        scheduler = self.conductor.processes[-1]
+        loads = scheduler.log.count("crontabs_loaded")
+        self.conductor.write("tabs/benchmark", crontab)
+        while scheduler.log.count("crontabs_loaded") == loads:
+            assert scheduler.running, scheduler.log
+            time.sleep(0.05)
+
+    def timed_line(self, schedule, number=0):
+        return f'{schedule} date "+\\%s.\\%N $CONDUCTOR_SCHEDULED_FOR {number}" >> {self.clocks}\n'
+
+    def starts(self):
+        """(due time, seconds late) by each command's own clock."""
+        found = []
+        for line in self.clocks.read_text().splitlines():
+            clock, due, _number = line.split()
+            due_at = datetime.fromisoformat(due).timestamp()
+            found.append((due_at, float(clock) - due_at))
+        return found
+
+    def cpu_seconds(self):
+        """By process, without the commands."""
+        ours = {process.command[3]: [psutil.Process(process.pid)] for process in self.conductor.processes}
+        for server in self.servers:
+            parent = psutil.Process(server.pid)
+            ours[type(server).__name__] = [parent, *parent.children(recursive=True)]
+        return {name: sum(sum(each.cpu_times()[:2]) for each in family) for name, family in ours.items()}
+
+
+@contextmanager
+def running(stack, slots=128):
+    """A system with no jobs yet. The last of its processes is the scheduler."""
+    with ExitStack() as exits:
+        conductor = exits.enter_context(Conductor(exits.enter_context(tempfile.TemporaryDirectory())))
+        conductor.write("tabs/benchmark", "# no jobs yet\n")
+        scheduling, working = ["tabs", "--timezone", "UTC"], ["--concurrency", slots]
+        servers = []
+        if stack == "embedded":
+            conductor.start("up", *scheduling, *working, "--listen", "127.0.0.1:0")
+        else:
+            servers.append(exits.enter_context((PostgreSQL if stack == "postgresql" else MariaDB)(durable=True)))
+            if stack == "redis":
+                servers.append(exits.enter_context(Redis(durable=True)))
+            conductor.env["CONDUCTOR_DATABASE"] = servers[0].new_database()
+            conductor.env["CONDUCTOR_BROKER"] = servers[1].url if stack == "redis" else "database"
+            conductor.start("worker", *working)
+            conductor.start("scheduler", *scheduling)
+        exits.callback(conductor.close)
+        conductor.processes[0].wait_for_log("worker_started")
+        conductor.processes[-1].wait_for_log("crontabs_loaded")
+        yield System(conductor, servers)
+
+
+def count_lines(path: Path):
+    return path.read_bytes().count(b"\n")
+
+
+def percentile(values, share):
+    """The nearest rank."""
+    return sorted(values)[max(0, round(share * len(values)) - 1)]
+
+
+def milliseconds(lateness):
+    figures = {"p50": percentile(lateness, 0.5), "p99": percentile(lateness, 0.99), "max": max(lateness)}
+    return ", ".join(f"{name} {seconds * 1000:,.1f} ms" for name, seconds in figures.items())
