@@ -82,7 +82,9 @@ class _Planner:
             wanted = ()
         why = f"no scheduler was there in time, and {_CATCHUP_RULES[catchup]}"
         self.pass_over(after, wanted[0] - 1 if wanted else until, "missed", "late", why)
-        backlog = catchup == "all" and (late or len(set(wanted)) > 1)
+        # Due times on both sides of a pause are a backlog too. Admitted one by one, two could want the same slot.
+        is_split = not is_last or any(run.state == "queued" for run in self.runs)
+        backlog = catchup == "all" and (late or is_split or len(set(wanted)) > 1)
         for due_at, repeats in groupby(wanted):
             self._run_instant(due_at, len(list(repeats)), backlog)
 
