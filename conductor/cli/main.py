@@ -7,7 +7,20 @@ from typing import Annotated
 import typer
 
 from conductor import __version__
-from conductor.cli import acting, alert_flags, canary, check, dashboard, database, reading, services, tokens
+from conductor.cli import (
+    acting,
+    alert_flags,
+    canary,
+    check,
+    collect,
+    compare,
+    dashboard,
+    database,
+    diff,
+    reading,
+    services,
+    tokens,
+)
 from conductor.errors import ConductorError, UsageError
 
 app = typer.Typer(
@@ -19,7 +32,20 @@ app = typer.Typer(
 )
 
 # Each module's register() adds its commands; --help lists them in this order.
-for module in (services, dashboard, check, reading, acting, canary, alert_flags, tokens, database):
+for module in (
+    services,
+    dashboard,
+    check,
+    collect,
+    compare,
+    diff,
+    reading,
+    acting,
+    canary,
+    alert_flags,
+    tokens,
+    database,
+):
     module.register(app)
 
 

@@ -1,0 +1,59 @@
+"""Writing a collected folder. Crontabs often hold passwords, so only its owner can read any of it."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from conductor.crontab.files import VALUES_FILE, read_paths
+from conductor.crontab.model import ReadSettings, SourceFile
+from conductor.crontab.parser import parse
+from conductor.cutover.values import Collected, collected_settings, render_values
+from conductor.errors import ConductorError, UsageError
+
+_ONLY_IN_CRONIE = {"cron-tz", "random-delay", "random-range", "bad-timezone"}
+
+
+def uses_cronie_forms(files: Mapping[str, bytes]) -> bool:
+    crontabs = (parse(SourceFile(name, name, data), ReadSettings()) for name, data in files.items())
+    return any(problem.code in _ONLY_IN_CRONIE for crontab in crontabs for problem in crontab.problems)
+
+
+def _write_private(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)
+
+
+def write_folder(folder: str, files: Mapping[str, bytes], settings: Collected) -> None:
+    """All of it appears, or nothing."""
+    target = Path(os.path.realpath(folder))
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UsageError(f"{folder} already exists; name a new folder, and see what changed with `conductor diff`")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = Path(tempfile.mkdtemp(prefix=".collect-", dir=target.parent))
+    try:
+        for name, data in {**files, VALUES_FILE: render_values(settings, files).encode()}.items():
+            _write_private(draft / name, data)
+        if target.exists():  # it may be a mount point, or a shell's working directory
+            target.chmod(0o700)
+            shutil.copytree(draft, target, dirs_exist_ok=True)
+        else:
+            draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def refresh_values(folder: str, timezone: str | None) -> int:
+    """Writes the values file again from the folder's crontabs, and returns how many there are."""
+    if not (found := collected_settings([folder])):
+        raise UsageError(f"{folder} has no {VALUES_FILE} from `conductor collect`")
+    snapshot = read_paths([folder])
+    if failure := next((problem for problem in snapshot.problems if problem.severity == "error"), None):
+        raise ConductorError(f"{failure.file}: {failure.message}")
+    settings = Collected(timezone or found[0].timezone, found[0].debian_dialect)
+    draft = Path(folder, f".{VALUES_FILE}.{os.getpid()}")
+    _write_private(draft, render_values(settings, {file.name: file.data for file in snapshot.files}).encode())
+    draft.replace(Path(folder, VALUES_FILE))
+    return len(snapshot.files)

@@ -1,0 +1,203 @@
+"""Reading a machine, or a copy of one, the way its cron does. Nothing is written."""
+
+import os
+import pwd
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from conductor.crontab.accounts import spool_owner
+from conductor.crontab.fields import DEBIAN_IGNORES
+from conductor.crontab.files import LARGEST_FILE, MIB, why_passed_over
+from conductor.crontab.model import ReadSettings, SourceFile
+from conductor.crontab.parser import parse
+from conductor.crontab.text import printable
+from conductor.crontab.zones import load_zone, zone_with_content
+from conductor.errors import ConductorError, UsageError
+
+Daemon = Literal["debian", "cronie"]
+
+_SPOOLS = {"debian": ("/var/spool/cron/crontabs",), "cronie": ("/var/spool/cron", "/var/spool/cron/tabs")}
+_PERIODIC = ("/etc/cron.hourly", "/etc/cron.daily", "/etc/cron.weekly", "/etc/cron.monthly")
+_DEBIAN_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_CRONIE_LEFTOVER = re.compile(r"\A[.#]|(?:~|\.rpm(?:save|orig|new))\Z")
+_COMMENT = re.compile(rb"^[ \t]*+#.*", re.MULTILINE)
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: str  # on the machine
+    name: str  # in the collected folder, where the name alone tells the format and the owner
+    data: bytes = b""
+    why_not: str | None = None
+
+
+class Machine:
+    def __init__(self, root: str, daemon: Daemon | None = None) -> None:
+        self.root = os.path.realpath(root)
+        if not os.path.isdir(self.locate("/etc")) and not os.path.isdir(self.locate("/var/spool/cron")):
+            raise UsageError(f"--root: {printable(root)} has neither etc nor var/spool/cron")
+        self.daemon: Daemon = daemon or self._guess_daemon()
+        # A copy that an ordinary user unpacked is theirs throughout, and they stand in for root.
+        self._root_uid = os.stat(self.locate("/etc") if os.path.isdir(self.locate("/etc")) else self.root).st_uid
+
+    def locate(self, path: str) -> str:
+        """Follows links without leaving the root."""
+        pending, done = path.split("/")[::-1], list[str]()
+        links = 0
+        while pending:
+            part = pending.pop()
+            if part == "..":
+                done = done[:-1]
+            elif os.path.islink(here := os.path.join(self.root, *done, part)) and part:
+                if (links := links + 1) > _MOST_LINKS:
+                    return os.path.join(os.devnull, "loop")
+                target = os.readlink(here)
+                done = [] if target.startswith("/") else done
+                pending += target.split("/")[::-1]
+            elif part not in ("", "."):
+                done.append(part)
+        return os.path.join(self.root, *done)
+
+    def _unfollowed(self, path: str) -> str:
+        return os.path.join(self.locate(os.path.dirname(path)), os.path.basename(path))
+
+    def _read(self, path: str) -> bytes:
+        if not os.path.isfile(located := self.locate(path)):
+            return b""
+        with open(located, "rb") as file:
+            return file.read(LARGEST_FILE + 1)
+
+    def _list(self, folder: str) -> list[str]:
+        try:
+            return [f"{folder}/{name}" for name in sorted(os.listdir(self.locate(folder)))]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def _guess_daemon(self) -> Daemon:
+        if os.path.isdir(self.locate(_SPOOLS["debian"][0])):
+            return "debian"
+        signs = ("/var/spool/cron", "/usr/sbin/crond", "/etc/redhat-release")
+        return "cronie" if any(os.path.exists(self.locate(path)) for path in signs) else "debian"
+
+    def is_read_by_cron(self, folder: str) -> bool:
+        real = os.path.realpath(folder) + "/"
+        return any(real.startswith(self.locate(path) + "/") for path in ("/etc/cron.d", "/var/spool/cron", *_PERIODIC))
+
+    def timezone(self) -> str | None:
+        """/etc/localtime decides, since it is what cron goes by. /etc/timezone may be out of date."""
+        written = self._read("/etc/timezone").decode("utf-8", "replace").strip()
+        link = self._unfollowed("/etc/localtime")
+        try:
+            if os.path.islink(link):
+                for target in (os.readlink(link), self.locate("/etc/localtime")):
+                    if found := re.search(r"zoneinfo/(?:posix/|right/)?(.+)", target):
+                        return load_zone(found[1]).key
+            if content := self._read("/etc/localtime"):
+                try:
+                    return zone_with_content(content, written)
+                except LookupError:  # it may come from another release of the zone data
+                    return load_zone(written).key
+            return load_zone(written or "UTC").key
+        except ValueError:
+            return None
+
+    @cached_property
+    def _accounts(self) -> dict[str, int]:
+        rows = (line.split(":") for line in self._read("/etc/passwd").decode("utf-8", "replace").splitlines())
+        return {row[0]: int(row[2]) for row in rows if len(row) > 2 and row[2].isdecimal()}
+
+    def _uid(self, user: str) -> int | None:
+        """None if there is no such account, and -1 for a copy that cannot tell."""
+        if self.root != "/":
+            return self._accounts.get(user) if self._accounts else -1
+        try:
+            return pwd.getpwnam(user).pw_uid
+        except (KeyError, ValueError):
+            return None
+
+    def crontabs(self) -> Iterator[Found]:
+        if os.path.lexists(self._unfollowed("/etc/crontab")):
+            yield self._judge("/etc/crontab", "crontab.cron.d", None)
+        for path in self._list("/etc/cron.d"):
+            name = os.path.basename(path)
+            # Cron runs some names that would be passed over here, such as README.
+            yield self._judge(path, f"cron.d/_{name}_" if why_passed_over(name) else f"cron.d/{name}", None)
+        spools = [spool for own in _SPOOLS.values() for spool in own]
+        for spool in spools:
+            for path in (path for path in self._list(spool) if path not in spools):
+                if spool in _SPOOLS[self.daemon]:
+                    yield self._judge(path, f"spool/crontabs/{os.path.basename(path)}", os.path.basename(path))
+                else:
+                    yield Found(path, "", why_not="it is in the spool of the other kind of cron; see --cron")
+
+    def _judge(self, path: str, name: str, user: str | None) -> Found:
+        if why := self._fault_of_name(path, user) or self._fault_of_file(path, user):
+            return Found(path, name, why_not=why)
+        if len(data := self._read(path)) > LARGEST_FILE:
+            raise ConductorError(f"{printable(path)} is larger than {LARGEST_FILE // MIB} MiB")
+        if self.daemon == "debian" and (why := self._fault_of_content(name, data)):
+            return Found(path, name, why_not=why)
+        if not name.isprintable() or why_passed_over(os.path.basename(name)) or (user and spool_owner(name) != user):
+            raise ConductorError(f"cron runs {printable(path)}, but no file of that name could be loaded; rename it")
+        return Found(path, name, data)
+
+    def _fault_of_name(self, path: str, user: str | None) -> str | None:
+        name = os.path.basename(path)
+        if name.startswith(".") or (self.daemon == "cronie" and _CRONIE_LEFTOVER.search(name)):
+            return "cron takes it for a hidden file or a leftover"
+        if user is None and self.daemon == "debian" and not _DEBIAN_NAME.fullmatch(name):
+            return "its name has more than letters, digits, - and _"
+        if user is not None and (name.startswith("tmp.") or self._uid(user) is None):
+            return "there is no account of that name"
+        return None
+
+    def _fault_of_file(self, path: str, user: str | None) -> str | None:
+        link = os.lstat(self._unfollowed(path))
+        try:
+            status = os.stat(self.locate(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return "it is a link that leads nowhere"
+        mode, debian = stat.S_IMODE(status.st_mode), self.daemon == "debian"
+        if not stat.S_ISREG(status.st_mode) or (debian and user and stat.S_ISLNK(link.st_mode)):
+            return "it is not a regular file"
+        owners = {0, self._root_uid, self._uid(user) if user else 0}
+        if status.st_uid not in owners and -1 not in owners:
+            return f"it does not belong to {'its user or to ' if user else ''}root"
+        if debian and user is None and link.st_uid not in owners:
+            return "the link does not belong to root"
+        if debian and user and mode != 0o600:
+            return f"its mode is {mode:04o}, not 0600"
+        if mode & 0o022:
+            return f"its mode {mode:04o} lets others write to it"
+        if not debian and mode & 0o7533 != 0o400:
+            return f"its mode is {mode:04o}, and cronie takes only a readable file that is not executable"
+        if status.st_nlink > 1 and (debian or user):
+            return "it has more than one hard link"
+        return None
+
+    def _fault_of_content(self, name: str, data: bytes) -> str | None:
+        """One bad line makes Debian's cron ignore a whole file, so none of its jobs is running today."""
+        source = SourceFile(name, name, _COMMENT.sub(b"#", data))  # our options are nothing to cron
+        crontab = parse(source, ReadSettings(defaults=(("dialect", "debian"),)))
+        for problem in crontab.problems:
+            if problem.severity == "error" or problem.message.startswith(DEBIAN_IGNORES):
+                cause = problem.message.removeprefix(f"{DEBIAN_IGNORES}: ").replace(f": {DEBIAN_IGNORES}", "")
+                return f"cron ignores the whole file{f' for line {problem.line}' if problem.line else ''}: {cause}"
+        for entry in crontab.entries:
+            if (user := entry.definition.user) and self._uid(user) is None:
+                return f"cron ignores the whole file for line {entry.line}: there is no account {user!r}"
+        return None
+
+    def left_behind(self) -> Iterator[str]:
+        """What else jobs may depend on, which is not a crontab."""
+        for folder in _PERIODIC:
+            if names := [name for path in self._list(folder) if (name := os.path.basename(path))[0] != "."]:
+                yield f"the scripts in {folder}: {printable(', '.join(names))}"
+        for path in ("/etc/environment", "/etc/default/locale") if self.daemon == "debian" else ():
+            if names := re.findall(r"(?m)^(?:export )?(\w+)=", self._read(path).decode("ascii", "replace")):
+                yield f"the variables that cron's jobs get from {path}: {', '.join(names)}"
