@@ -1,0 +1,231 @@
+"""Seeded random faults on a running system, then the checker. `make chaos` runs the long version.
+
+Each part has a thread that draws its own faults, so they overlap. A seed fixes each thread's choices, not their timing.
+"""
+
+import argparse
+import itertools
+import random
+import shutil
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from sqlalchemy import func, select
+
+from conductor.errors import ConflictError, DatabaseError
+from conductor.store import actions, migrate
+from conductor.store.tables.jobs import runs
+from tests.faults import stacks, targets
+from tests.faults.story import Line
+from tests.faults.system import System
+
+_OVERLAPS = ("skip", "allow", "queue", "replace")
+_CATCHUPS = ("latest", "all", "none")
+_SCHEDULES = ("@every 1s", "@every 1s", "@every 1s", "@every 2s", "@every 3s")
+_ON_SCHEDULE = runs.c.origin == "schedule", runs.c.attempt == 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    jobs: int
+    due_times: int  # faults go on until both of these are reached
+    faults: int
+    nodes: int = 2  # schedulers, and as many workers
+    rest: float = 3  # mean seconds between two faults of a scheduler; other parts rest longer
+    partitions: tuple[int, ...] = (1,)  # each start of a scheduler takes the next
+
+
+def random_line(chance, number):
+    """Twelve jobs in a row have every pair of overlap and catch-up policies."""
+    catchup = _CATCHUPS[number % 3]
+    options = [f"catchup={catchup}", f"retries={chance.choice((0, 0, 1, 2))} backoff=300ms"]
+    options += chance.choices(("", "jitter=400ms", "timeout=1s", "deadline=5s"), (5, 1, 1, 1))
+    # A backlog is worked off one run at a time, so long runs there would only make the end slow.
+    lasts = chance.choice((0, 0, 0.1) if catchup == "all" else (0, 0, 0, 0.3, 1.3, 2.6))
+    fails = chance.choice((0, 0, 0, 0, 1, 2)) if catchup != "all" else 0
+    return Line(f"job-{number}", chance.choice(_SCHEDULES), lasts, fails, _OVERLAPS[number % 4], " ".join(options))
+
+
+class Operator(targets.Target):
+    """What people do meanwhile. None of it counts as a fault."""
+
+    def __init__(self, system, chance, jobs):
+        self.system, self.chance = system, chance
+        self.lines = [random_line(chance, number) for number in range(jobs)]
+        self.removed = None
+        self._write()
+
+    def faults(self):
+        return ["retime", "remove", "pause", "trigger", "cancel", "retry"]
+
+    def retime(self, _seconds):
+        index = self.chance.randrange(len(self.lines))
+        self.lines[index] = replace(self.lines[index], schedule=self.chance.choice(_SCHEDULES))
+        self._write()
+
+    def remove(self, _seconds):
+        """And put back the one that was removed before."""
+        self.removed = self.chance.choice(self.lines).name
+        self._write()
+
+    def pause(self, seconds):
+        job = self._any_job()
+        self._act(actions.pause, job.id)
+        time.sleep(seconds * 0.7)
+        self.system.wait(lambda: self._act(actions.resume, job.id) or self._resume_retired(job), "it to resume")
+
+    def _resume_retired(self, job):
+        self.removed = None
+        self._write()
+        time.sleep(1)
+
+    def trigger(self, _seconds):
+        job = self._any_job()
+        for _ in range(3):
+            self._act(actions.trigger, job.id)
+
+    def cancel(self, _seconds):
+        self._act_on_a_run(actions.cancel, runs.c.state.in_(("queued", "running")))
+
+    def retry(self, _seconds):
+        self._act_on_a_run(actions.retry, runs.c.dead, runs.c.due_at > self.system.now() - 10_000)
+
+    def present(self):
+        return [line for line in self.lines if line.name != self.removed]
+
+    def _write(self):
+        self.system.crontab(*self.present())
+
+    def _any_job(self):
+        return self.system.job(self.chance.choice([job.name for job in self.system.wait(self.system.jobs, "jobs")]))
+
+    def _act_on_a_run(self, action, *conditions):
+        share = self.chance.random()
+        with suppress(DatabaseError):
+            if found := self.system.runs(None, *conditions):
+                self._act(action, found[int(share * len(found))].key)
+
+    def _act(self, action, subject):
+        with suppress(ConflictError, DatabaseError):
+            return action(self.system.db, subject, "chaos")
+        return None
+
+
+class Chaos:
+    def __init__(self, system, stack, plan):
+        self.system, self.stack, self.plan = system, stack, plan
+        self.done = []  # (part, fault)
+        self._over = threading.Event()
+
+    def run(self):
+        """Returns the evidence, once the system has been mended and checked."""
+        system, plan = self.system, self.plan
+        migrate.upgrade(system.db)
+        operator = Operator(system, random.Random(f"{plan.seed} jobs"), plan.jobs)
+        partitions = itertools.cycle(plan.partitions)
+        workers = [targets.Worker(system) for _ in range(plan.nodes)]
+        schedulers = [targets.Scheduler(system, partitions) for _ in range(plan.nodes)]
+        system.wait_until_present(*(node.process for node in workers + schedulers))
+        system.wait(system.ledger.read, "the first run")
+        parts = [("scheduler", node, 1) for node in schedulers] + [("worker", node, 1.5) for node in workers]
+        parts += [("database", targets.Service(self.stack.database), 5), ("operator", operator, 0.2)]
+        if self.stack.broker:
+            parts += [("broker", targets.Service(self.stack.broker), 4)]
+            parts += [("messages", targets.Messages(system, self.stack.broker), 2)]
+        else:
+            parts += [("pool", targets.Service(self.stack.pool), 4)]
+        with ThreadPoolExecutor(len(parts)) as threads:
+            lanes = [threads.submit(self._torment, number, *part) for number, part in enumerate(parts)]
+            try:
+                while not (any(lane.done() for lane in lanes) or self._is_enough(parts)):
+                    time.sleep(1)
+            finally:
+                self._over.set()
+            for lane in lanes:
+                lane.result()
+        system.wait_for_progress(*(line.name for line in operator.present()))
+        assert all(node.process.running for node in workers + schedulers)
+        return system.check()
+
+    def faults(self):
+        return Counter(done for done in list(self.done) if done[0] != "operator")
+
+    def _is_enough(self, parts):
+        if self.faults().total() < self.plan.faults or len({part for part, _ in self.done}) < len(
+            {p[0] for p in parts}
+        ):
+            return False
+        with suppress(DatabaseError):
+            [(due_times,)] = self.system.rows(select(func.sum(runs.c.due_count)).where(*_ON_SCHEDULE))
+            return due_times >= self.plan.due_times
+        return False
+
+    def _torment(self, number, part, target, restfulness):
+        chance = random.Random(f"{self.plan.seed} {number}")
+        rest = self.plan.rest * restfulness
+        pause = chance.uniform(0, min(rest, 8))
+        while True:
+            # Dealt like cards, so that a short run still has many kinds.
+            for fault in chance.sample(target.faults(), len(target.faults())):
+                if self._over.wait(pause):
+                    return
+                self.done.append((part, fault))
+                getattr(target, fault)(target.lasting(chance))
+                pause = chance.uniform(0.7, 1.3) * rest
+
+
+def report(chaos, evidence):
+    rows = [run for run in evidence.runs if run.due_at <= evidence.until]
+    scheduled = [run for run in rows if run.origin == "schedule" and run.attempt == 1]
+    started = {execution.run_id for execution in evidence.executions}
+    unstarted = Counter()
+    for run in scheduled:
+        if run.id not in started:
+            unstarted[f"{run.state} ({run.cause})"] += run.due_count
+    acts = Counter(fault for part, fault in chaos.done if part == "operator")
+    figures = {
+        "due times": sum(run.due_count for run in scheduled),
+        "  executed": sum(run.id in started for run in scheduled),
+        **{f"  {why}": count for why, count in unstarted.most_common()},
+        "commands started, with retries and triggers": sum(run.id in started for run in rows),
+        **{f"  {state}": count for state, count in Counter(r.state for r in rows if r.id in started).most_common()},
+        "faults": chaos.faults().total(),
+        **{f"  {part}: {fault}": count for (part, fault), count in sorted(chaos.faults().items())},
+        "edits and other acts": acts.total(),
+        "runs marked lost, for good or for a while": sum(p.log.count("run_lost") for p in chaos.system.processes),
+    }
+    return "\n".join(f"{name:<46}{count:>7,}" for name, count in figures.items())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--stack", choices=stacks.STACKS, default="mariadb-redis")
+    parser.add_argument("--due-times", type=int, default=20_000)
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--partitions", type=int, nargs="+", default=[1], help="taken in turn as schedulers start")
+    flags = parser.parse_args()
+    plan = Plan(flags.seed, 72, flags.due_times, flags.faults, nodes=3, rest=8, partitions=tuple(flags.partitions))
+    folder, began = tempfile.mkdtemp(prefix="conductor-chaos-"), time.monotonic()
+    print(
+        f"{flags.stack}, seed {flags.seed}. The logs and the ledger are in {folder}, and stay if it fails.", flush=True
+    )
+    with stacks.started(flags.stack, durable=True) as stack:
+        system = System(folder, stack.database_url, stack.broker_url, targets.LOST_AFTER)
+        try:
+            chaos = Chaos(system, stack, plan)
+            print(report(chaos, chaos.run()))
+        finally:
+            system.close()
+    shutil.rmtree(folder)
+    print(f"All six promises were kept, in {time.monotonic() - began:.0f} s.")
+
+
+if __name__ == "__main__":
+    main()

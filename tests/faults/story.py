@@ -1,0 +1,70 @@
+"""What a test did to a system, and the schedule that follows from it, worked out without the product's code."""
+
+import re
+import time
+from dataclasses import dataclass, field
+
+NEVER = "0 0 31 2 *"  # for a job that only triggers start
+_UNITS = {"s": 1000, "m": 60_000, "h": 3_600_000}
+
+
+def real_now():
+    return time.time_ns() // 1_000_000
+
+
+@dataclass(frozen=True)
+class Line:
+    """One job. `lasts` is in seconds, or "held"; its first `fails` attempts exit 3."""
+
+    name: str
+    schedule: str = "@every 1s"
+    lasts: float | str = 0
+    fails: int = 0
+    overlap: str = "skip"
+    options: str = ""
+
+    def text(self, witness):
+        ticks = self.lasts if self.lasts == "held" else round(self.lasts * 10)
+        # The name makes the command unique, or else a new line could pass for an old one renamed.
+        return (
+            f"# conductor: name={self.name} overlap={self.overlap} {self.options}\n"
+            f"{self.schedule} . {witness} {ticks} {self.fails} {self.name} %from the crontab\n"
+        )
+
+
+@dataclass(frozen=True)
+class Revision:
+    written_at: int  # by the database's clock
+    lines: dict[str, Line]
+
+
+@dataclass
+class Story:
+    """Instants are by the real clock unless they say otherwise."""
+
+    lost_after: int
+    surroundings: str  # what cron would give each command
+    revisions: list[Revision] = field(default_factory=list)
+    cut_offs: list[tuple[int, int, int]] = field(default_factory=list)  # (worker's pid, from, to)
+    deaths: dict[int, int] = field(default_factory=dict)  # by the worker's pid
+    offsets: list[tuple[int, int]] = field(default_factory=list)  # (from when, the database's clock less the real)
+
+    def line(self, name):
+        return next(revision.lines[name] for revision in reversed(self.revisions) if name in revision.lines)
+
+    def database_time(self, at):
+        return at + next((offset for since, offset in reversed(self.offsets) if since <= at), 0)
+
+
+def due_times(schedule, after, until):
+    """For the few forms of schedule that the suite uses, in UTC."""
+    if schedule == NEVER:
+        return range(0)
+    if every := re.fullmatch(r"@every (\d+)([smh])", schedule):
+        period, phase = int(every[1]) * _UNITS[every[2]], 0
+    elif schedule == "* * * * *":
+        period, phase = _UNITS["m"], 0
+    else:
+        minute, hour = re.fullmatch(r"(\d+) (\d+) \* \* \*", schedule).groups()
+        period, phase = 24 * _UNITS["h"], int(hour) * _UNITS["h"] + int(minute) * _UNITS["m"]
+    return range(after + period - (after - phase) % period, until + 1, period)

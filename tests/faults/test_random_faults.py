@@ -1,0 +1,30 @@
+"""A short version of `make chaos`, on each stack."""
+
+import pytest
+
+from tests.faults import stacks, targets
+from tests.faults.chaos import Chaos, Plan, report
+from tests.faults.system import System
+
+
+@pytest.mark.parametrize(
+    ("stack_name", "seed", "partitions"),
+    [
+        pytest.param("mariadb-redis", 1, (1,), id="mariadb-redis"),
+        pytest.param("mariadb-redis", 2, (4, 4, 2, 3, 1), id="partitions"),
+        pytest.param("mysql-redis", 3, (1,), id="mysql-redis"),
+        pytest.param("mariadb-rabbitmq", 4, (1,), id="mariadb-rabbitmq"),
+        pytest.param("postgresql-pgbouncer", 5, (1,), id="postgresql-pgbouncer"),
+    ],
+)
+def test_the_promises_hold_under_random_faults(tmp_path, stack_name, seed, partitions):
+    plan = Plan(seed, jobs=12, due_times=150, faults=16, partitions=partitions)
+    with (
+        stacks.started(stack_name) as stack,
+        System(tmp_path, stack.database_url, stack.broker_url, targets.LOST_AFTER) as system,
+    ):
+        chaos = Chaos(system, stack, plan)
+        print(report(chaos, chaos.run()))
+
+        numbers = {each.command[-1] for each in system.processes if "--partitions" in each.command}
+        assert len(numbers) >= min(len(partitions), 2), "the number of partitions never changed"
