@@ -53,7 +53,13 @@ def build_scheduler(
     has_boot: bool,
 ) -> Scheduler:
     reading = read_settings(
-        flags.timezone, flags.format, flags.defaults, shadow=flags.shadow, has_boot=has_boot, has_smtp=bool(alerts.smtp)
+        flags.timezone,
+        flags.format,
+        flags.defaults,
+        shadow=flags.shadow,
+        has_boot=has_boot,
+        has_smtp=bool(alerts.smtp),
+        paths=paths,
     )
     alerts = AlertSettings() if flags.shadow else alerts
     settings = SchedulerSettings(
