@@ -53,7 +53,8 @@ jobs = table(
     Column("payload", BYTES),  # a task's standard input
     # Crontab jobs have the empty parent, so no number of tasks stands in their way.
     Index("jobs_due", "parent_id", "next_due_at"),
-    Index("jobs_by_name", "name", "id"),
+    # The last three seldom change, and let the home page find the few troubled jobs without reading the others' rows.
+    Index("jobs_by_name", "name", "id", "retired_at", "last_state", "skips"),
 )
 
 definitions = table(
