@@ -5,7 +5,7 @@ ARG BASE_IMAGE=python:3.11-slim
 FROM ${BASE_IMAGE} AS requirements
 COPY pyproject.toml /
 RUN python3 -c "import tomllib; p = tomllib.load(open('/pyproject.toml', 'rb'))['project']; \
-print(*p['dependencies'], *p['optional-dependencies']['postgres'], sep='\n')" > /requirements.txt
+extra = p['optional-dependencies']; print(*p['dependencies'], *extra['postgres'], *extra['otel'], sep='\n')" > /requirements.txt
 
 FROM ${BASE_IMAGE} AS runtime
 # tini reaps the children that jobs leave behind. tzdata is for the jobs' own `TZ=... date`.
@@ -15,10 +15,11 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --create-home --shell /bin/sh conductor \
     && ln -s /opt/conductor/bin/conductor /usr/local/bin/conductor
 COPY --from=requirements /requirements.txt /opt/conductor/
+COPY constraints.txt /opt/conductor/
 # A virtual environment keeps our libraries apart from whatever the jobs' Python needs.
 # The Kubernetes client's asyncio twin is a fifth of it, and is never imported.
 RUN python3 -m venv /opt/conductor \
-    && /opt/conductor/bin/pip install --no-cache-dir --requirement /opt/conductor/requirements.txt \
+    && /opt/conductor/bin/pip install --no-cache-dir -r /opt/conductor/requirements.txt -c /opt/conductor/constraints.txt \
     && rm -rf /opt/conductor/lib/python*/site-packages/kubernetes/aio
 
 FROM runtime AS package
