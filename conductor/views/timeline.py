@@ -11,7 +11,7 @@ from conductor.runs.planning import timetable_of
 from conductor.runs.records import Job, Pause
 from conductor.store.controls import get_pauses
 from conductor.store.database import reads
-from conductor.store.queries.history import gaps, steps
+from conductor.store.queries.history import Gap, Step, gap_across, gaps, steps
 from conductor.store.transaction import Transaction
 from conductor.times import DAY, HOUR, MINUTE, SECOND, format_time
 from conductor.views.history import overdue_since
@@ -55,7 +55,7 @@ def timeline(
     step = next(size for size in _STEP_SIZES if size * _MOST_STEPS >= behind + ahead)
     grid = _Grid((now - behind) // step * step, ((now + ahead) // step + 1) * step, step)
     jobs, next_cursor = page_of_jobs(tx, search, show, cursor, limit)
-    pauses = get_pauses(tx)
+    pauses, all_gaps = get_pauses(tx), gaps(tx, [job.id for job in jobs], grid.start, grid.end)
     return {
         "start": format_time(grid.start),
         "now": format_time(now),
@@ -67,7 +67,7 @@ def timeline(
                 "job": job.name,
                 "job_id": job.id,
                 "health": health_of(job, now),
-                "marks": _worst([*_behind(tx, job, grid), *_ahead(job, pauses, grid, now)]),
+                "marks": _worst([*_behind(tx, job, grid, all_gaps), *_ahead(job, pauses, grid, now)]),
             }
             for job in jobs
         ],
@@ -75,23 +75,32 @@ def timeline(
     }
 
 
-def _behind(tx: Transaction, job: Job, grid: _Grid) -> Iterator[Mark]:
-    for found in steps(tx, job.id, grid.start, grid.end, grid.step):
+def _behind(tx: Transaction, job: Job, grid: _Grid, all_gaps: Sequence[Gap]) -> Iterator[Mark]:
+    found = steps(tx, job.id, grid.start, grid.end, grid.step)
+    for step in found:
+        single = step.runs == 1
         yield {
-            "position": grid.position(found.start),
-            "at": _time(found.due_at if found.runs == 1 else found.start),
-            "state": found.state,
-            "cause": found.cause,
-            "count": found.runs,
-            "run_id": RunKey(job.id, found.due_at, found.occurrence, found.attempt).id if found.runs == 1 else None,
-            "duration_ms": found.duration,
+            "position": grid.position(step.due_at),
+            "at": _time(step.due_at if single else step.due_at // grid.step * grid.step),
+            "state": step.state,
+            "cause": step.cause,
+            "count": step.runs,
+            "run_id": RunKey(job.id, step.due_at, step.occurrence, step.attempt).id if single else None,
+            "duration_ms": step.duration,
         }
-    for gap in gaps(tx, job.id, grid.start, grid.end):
+    crossing = gap_across(tx, job.id, grid.start) if _may_begin_in_a_gap(job, found, grid) else []
+    for gap in [*crossing, *(gap for gap in all_gaps if gap.job_id == job.id)]:
         # The schedule may have changed since; the gap's first due time is known in any case.
         table = timetable_of(job) if job.expression else None
         counts = _due_counts(table, grid, gap.due_at, gap.range_end) if table else ()
         for at, count in counts or [(max(gap.due_at, grid.start), 1)]:
-            yield {**_mark(grid, at, count, gap.state), "cause": gap.cause, "run_id": RunKey(job.id, *gap[:3]).id}
+            yield {**_mark(grid, at, count, gap.state), "cause": gap.cause, "run_id": RunKey(*gap[:4]).id}
+
+
+def _may_begin_in_a_gap(job: Job, found: Sequence[Step], grid: _Grid) -> bool:
+    """Not if the first due time has a run of its own, as is usual. This spares most jobs a statement."""
+    first = timetable_of(job).next_after(grid.start - 1) if job.expression else None
+    return all(step.due_at != first for step in found)
 
 
 def _ahead(job: Job, of_everything: Sequence[Pause], grid: _Grid, now: int) -> Iterator[Mark]:

@@ -1,8 +1,9 @@
 """One job's past in few columns, for strips, statistics and the timeline. These walk the primary key."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, bindparam, func, literal_column, select
+from sqlalchemy import BigInteger, and_, bindparam, func, select
 
 from conductor.runs.records import State
 from conductor.store.database import reads
@@ -24,7 +25,6 @@ class Outline(NamedTuple):
 class Step(NamedTuple):
     """The runs in one state within one step of time. Where there is one, the three maxima are its key."""
 
-    start: int
     state: State
     runs: int
     due_at: int
@@ -37,6 +37,7 @@ class Step(NamedTuple):
 class Gap(NamedTuple):
     """A run that stands for several due times."""
 
+    job_id: str
     due_at: int
     occurrence: int
     attempt: int
@@ -57,16 +58,20 @@ _LATEST = (
     .limit(bindparam("most"))
 )
 _LAST_ATTEMPTS = _LATEST.where(~runs.c.retried)
+_IN_WINDOW = and_(runs.c.due_at >= _START, runs.c.due_at < _END)
 _STEPS = (
-    select((runs.c.due_at - runs.c.due_at % bindparam("step", type_=BigInteger)).label("step_start"), runs.c.state)
-    .add_columns(func.count(), *map(func.max, _KEY), func.max(_DURATION), func.min(runs.c.cause))
-    .where(_OF_JOB, runs.c.due_at >= _START, runs.c.due_at < _END, runs.c.range_end.is_(None), ~runs.c.retried)
-    .group_by(literal_column("step_start"), runs.c.state)
+    select(runs.c.state, func.count(), *map(func.max, _KEY), func.max(_DURATION), func.min(runs.c.cause))
+    .where(_OF_JOB, _IN_WINDOW, runs.c.range_end.is_(None), ~runs.c.retried)
+    .group_by(runs.c.due_at - runs.c.due_at % bindparam("step", type_=BigInteger), runs.c.state)
     .limit(PAGE)
 )
-_RANGES = select(*_KEY, runs.c.state, runs.c.range_end, runs.c.cause)
-_GAPS = _RANGES.where(_OF_JOB, runs.c.due_at >= _START, runs.c.due_at < _END, runs.c.range_end.is_not(None)).limit(PAGE)
-_JUST_BEFORE = _RANGES.where(_OF_JOB, runs.c.due_at < _START).order_by(*_NEWEST_FIRST).limit(5)
+_RANGES = select(runs.c.job_id, *_KEY, runs.c.state, runs.c.range_end, runs.c.cause)
+_GAPS = _RANGES.where(runs.c.job_id.in_(bindparam("ids", expanding=True)), _IN_WINDOW, runs.c.range_end.is_not(None))
+_JUST_BEFORE = (
+    _RANGES.where(_OF_JOB, runs.c.due_at < _START, runs.c.occurrence == 0, runs.c.attempt == 1)
+    .order_by(*_NEWEST_FIRST)
+    .limit(1)
+)
 
 
 @reads
@@ -83,8 +88,14 @@ def steps(tx: Transaction, job_id: str, start: int, end: int, step: int) -> list
 
 
 @reads
-def gaps(tx: Transaction, job_id: str, start: int, end: int) -> list[Gap]:
-    """Those that reach into the time from `start` to `end`."""
-    window = {"job_id": job_id, "start": start, "end": end}
-    rows = [*tx.execute(_JUST_BEFORE, window), *tx.execute(_GAPS, window)]
-    return [Gap(*row) for row in rows if row.range_end is not None and row.range_end >= start]
+def gaps(tx: Transaction, job_ids: Sequence[str], start: int, end: int) -> list[Gap]:
+    """Those that begin from `start` to `end`."""
+    window = {"ids": job_ids, "start": start, "end": end}
+    return [Gap(*row) for row in tx.execute(_GAPS.limit(PAGE), window)] if job_ids else []
+
+
+@reads
+def gap_across(tx: Transaction, job_id: str, instant: int) -> list[Gap]:
+    """The gap that begins before `instant` and reaches it, if there is one."""
+    rows = tx.execute(_JUST_BEFORE, {"job_id": job_id, "start": instant})
+    return [Gap(*row) for row in rows if row.range_end is not None and row.range_end >= instant]

@@ -19,8 +19,11 @@ _LISTED = jobs.c.name > ""
 _CURRENT = jobs.c.retired_at.is_(None)
 _FAILING = jobs.c.last_state.in_(BAD)
 _SKIPPING = jobs.c.skips >= SKIPS_THAT_MATTER
+_TROUBLED = or_(_FAILING, _SKIPPING)
+_UNTROUBLED = and_(or_(jobs.c.last_state.is_(None), ~_FAILING), ~_SKIPPING)
+_LAST_RANK = 2
 _SHADOW = jobs.c.options_json.like('%"shadow":true%')
-_RANK = case((_FAILING, 0), (_SKIPPING, 1), else_=2)
+_RANK = case((_FAILING, 0), (_SKIPPING, 1), else_=_LAST_RANK)
 
 
 class Place(NamedTuple):
@@ -46,15 +49,15 @@ def _paused(now: int) -> ColumnElement[bool]:
 def _shown(show: str | None, now: int) -> ColumnElement[bool]:
     if show is None or show == "retired":
         return ~_CURRENT if show else _CURRENT
-    untroubled = and_(~_SKIPPING, ~_paused(now))
+    calm = and_(~_SKIPPING, ~_paused(now))
     filters: dict[str, ColumnElement[bool]] = {
         "failing": _FAILING,
         "skipping": _SKIPPING,
         "paused": _paused(now),
         "running": jobs.c.id.in_(select(runs.c.job_id).where(runs.c.state == "running")),
         "shadow": _SHADOW,
-        "ok": and_(untroubled, jobs.c.last_state == "succeeded"),
-        "new": and_(untroubled, jobs.c.last_state.is_(None)),
+        "ok": and_(calm, jobs.c.last_state == "succeeded"),
+        "new": and_(calm, jobs.c.last_state.is_(None)),
     }
     return and_(_CURRENT, filters[show])
 
@@ -68,10 +71,17 @@ def list_jobs(tx: Transaction, search: str, show: str | None, after: Place | Non
         # Not the command: it is stored with the values of variables, which a search would give away.
         found = [column.icontains(word, autoescape=True) for column in (jobs.c.name, jobs.c.file, jobs.c.schedule)]
         statement = statement.where(or_(*found, *([jobs.c.id == word] if is_job_id(word) else [])))
-    if after:
-        statement = statement.where(beyond((_RANK, jobs.c.name, jobs.c.id), after, descending=False))
-    # Sorting keys and then fetching a page of rows keeps the wide columns out of the sort.
-    places = [Place(*row) for row in tx.execute(statement.order_by(rank, jobs.c.name, jobs.c.id).limit(most))]
+    rest, places = statement.where(_UNTROUBLED).order_by(jobs.c.name, jobs.c.id), []
+    if after and after.rank >= _LAST_RANK:
+        rest = rest.where(beyond((jobs.c.name, jobs.c.id), after[1:], descending=False))
+    else:
+        # Only the troubled few are sorted. The rest come in the order of the index, which stops at a full page.
+        troubled = statement.where(_TROUBLED).order_by(rank, jobs.c.name, jobs.c.id)
+        if after:
+            troubled = troubled.where(beyond((_RANK, jobs.c.name, jobs.c.id), after, descending=False))
+        places = [Place(*row) for row in tx.execute(troubled.limit(most))]
+    if len(places) < most:
+        places += [Place(*row) for row in tx.execute(rest.limit(most - len(places)))]
     rows = get_jobs(tx, [place.id for place in places])
     return {place: rows[place.id] for place in places if place.id in rows}
 
@@ -79,7 +89,7 @@ def list_jobs(tx: Transaction, search: str, show: str | None, after: Place | Non
 @reads
 def troubled_jobs(tx: Transaction, most: int) -> list[Job]:
     """Those that failed last come first, and those that only skip come after them."""
-    statement = select(jobs.c.id).where(_LISTED, _CURRENT, or_(_FAILING, _SKIPPING))
+    statement = select(jobs.c.id).where(_LISTED, _CURRENT, _TROUBLED)
     order = _RANK, func.coalesce(jobs.c.last_failure_at, 0).desc(), jobs.c.id
     ids = tx.execute(statement.order_by(*order).limit(most)).scalars().all()
     rows = get_jobs(tx, ids)

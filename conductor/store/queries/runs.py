@@ -46,9 +46,15 @@ def list_runs(tx: Transaction, wanted: RunFilter, before: RunKey | None, most: i
         statements = [statement.where(runs.c.state.concat("").in_(states))]
     else:
         # The index is in order only within one state: asking for several at once would sort them all.
-        statements = [statement.where(runs.c.state == state) for state in set(states)]
-    found = {run.key: run for each in statements for run in (Run(*row) for row in tx.execute(each))}
-    return [found[key] for key in sorted(found, key=_place, reverse=True)[:most]]
+        statements = [statement.where(runs.c.state == state) for state in states]
+    found: dict[RunKey, Run] = {}
+    newest: list[Run] = []
+    for each in statements:
+        # Once the page is full nothing older can get onto it, which spares a long search in a state with few matches.
+        rows = tx.execute(each.where(runs.c.due_at >= newest[-1].due_at) if len(newest) == most else each)
+        found |= {run.key: run for run in (Run(*row) for row in rows)}
+        newest = [found[key] for key in sorted(found, key=_place, reverse=True)[:most]]
+    return newest
 
 
 def _filtered(wanted: RunFilter, before: RunKey | None) -> Select[*tuple[object, ...]]:
