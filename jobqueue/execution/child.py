@@ -29,7 +29,6 @@ class Child:
     def __init__(
         self,
         shell: Shell,
-        stdin: bytes,
         output: OutputBuffer,
         selector: selectors.BaseSelector,
         watcher: Watcher,
@@ -50,9 +49,9 @@ class Child:
 
         self._output: int | None = shell.output
         selector.register(shell.output, selectors.EVENT_READ, (self, self._read))
-        self._unsent = memoryview(stdin)
+        self._unsent = memoryview(shell.unsent)
         self._input: int | None = None
-        if stdin:
+        if shell.unsent:
             self._input = shell.input
             selector.register(shell.input, selectors.EVENT_WRITE, (self, self._feed))
         else:

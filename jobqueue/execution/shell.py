@@ -38,9 +38,10 @@ class Shell:
     input: int  # our ends of its pipes, both non-blocking
     output: int
     notes: tuple[str, ...]
+    unsent: bytes  # the input that did not fit into the pipe
 
 
-def start_shell(text: str, environment: Mapping[str, str], account: Account, container: bool) -> Shell:
+def start_shell(text: str, environment: Mapping[str, str], account: Account, container: bool, stdin: bytes) -> Shell:
     """Raises StartError. A `container` job keeps the worker's folder and umask."""
     ours: list[int] = []
     theirs: list[int] = []
@@ -54,8 +55,10 @@ def start_shell(text: str, environment: Mapping[str, str], account: Account, con
             if account.needs_switch:
                 with suppress(OSError):  # lets the job open /dev/stdin and /dev/stderr by name
                     os.fchown(end, account.uid, account.gid)
+        # Before the start, or a worker that died just after it would leave the command to act on empty input.
+        sent = os.write(ours[0], stdin) if stdin else 0
         process, notes = _spawn(text, environment, account, container, *theirs)
-        return Shell(process, ours.pop(0), ours.pop(0), account.notes + notes)
+        return Shell(process, ours.pop(0), ours.pop(0), account.notes + notes, stdin[sent:])
     except OSError as error:
         raise StartError(_cause(error, environment["SHELL"], account.name)) from error
     except ValueError as error:  # its text may quote a variable

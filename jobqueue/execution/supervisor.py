@@ -219,16 +219,16 @@ class Supervisor:
         text, stdin = split_command(definition)
         variables = {**request.variables, "CONDUCTOR_RUN_ID": execution.run_id}
         environment = self._environments.for_run(definition, account, variables)
+        payload = request.stdin if request.stdin is not None else stdin.encode("utf-8", "surrogateescape")
         self._watcher.expect(execution.run_id)
         try:
             started = time.monotonic()
-            shell = start_shell(text, environment, account, definition.options.dialect == "container")
+            shell = start_shell(text, environment, account, definition.options.dialect == "container", payload)
             self._watcher.add(shell.process.pid)
         finally:
             self._watcher.expect_nothing()
         execution.started = started
-        payload = request.stdin if request.stdin is not None else stdin.encode("utf-8", "surrogateescape")
-        child = Child(shell, payload, execution.output, self._selector, self._watcher, self._drains)
+        child = Child(shell, execution.output, self._selector, self._watcher, self._drains)
         timeout = definition.options.timeout
         self._running[child] = _Running(execution, account.name, started + timeout / SECOND if timeout else math.inf)
         self._children[execution] = child

@@ -5,8 +5,10 @@ once the file that it names holds "STEP SIGNAL", leaves its pid beside it in "tr
 """
 
 import os
+import select
 import signal
 import threading
+import time
 from pathlib import Path
 
 from sqlalchemy import Engine, event
@@ -82,4 +84,7 @@ if __name__ == "__main__":
         _wrap(*_WITHOUT[safeguard])
     if path := os.environ.get("FAULT_TRAP"):
         _set_traps(Path(path))
+    if "FAKETIME_TIMESTAMP_FILE" in os.environ:
+        # libfaketime shifts the deadline of a monotonic sleep too, which then fails.
+        time.sleep = lambda seconds: select.select([], [], [], seconds)
     main()

@@ -1,7 +1,10 @@
 """A worker is killed, stopped, or cut off from the database."""
 
+import os
 import signal
 
+from jobqueue.execution.accounts import account_for
+from jobqueue.execution.shell import start_shell
 from tests.faults.story import NEVER, Line
 from tests.support.process_table import descendants, is_running
 
@@ -26,6 +29,16 @@ def test_a_killed_worker_leaves_no_orphan_and_its_runs_are_lost_in_time(system):
     system.check()
     assert [run.state for run in system.runs("again")] == ["lost", "succeeded"]
     assert [each.idempotency_key for each in system.ledger.read("again")] == [again.idempotency_key] * 2
+
+
+def test_a_command_has_its_input_even_if_its_worker_dies_as_it_starts(tmp_path):
+    environment = {"SHELL": "/bin/sh", "HOME": str(tmp_path), "PATH": os.defpath}
+    shell = start_shell("cat > input", environment, account_for(None), False, b"from the crontab")
+
+    os.close(shell.input), os.close(shell.output)
+
+    assert shell.process.wait(30) == 0
+    assert (tmp_path / "input").read_bytes() == b"from the crontab"
 
 
 def test_a_draining_worker_swallows_nothing_and_interrupts_what_outlasts_its_time(system):
