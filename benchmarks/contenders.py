@@ -15,6 +15,7 @@ from tests.support.programs import find
 from tests.support.servers import MariaDB, Redis
 
 SLOTS = 8
+JOB_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}  # as small as cron's: a long PATH or a locale would slow each command
 _CRON_BOOT = """
 set -e
 mount --bind cron.d /etc/cron.d; mount --bind /dev/null /etc/crontab; mount --bind pam.d /etc/pam.d
@@ -35,7 +36,8 @@ def crontab_lines(commands, when, user=""):
 def xargs(commands, folder):
     (folder / "commands").write_text("\0".join(commands))
     began = time.time()
-    with subprocess.Popen(["xargs", "-0", "-a", folder / "commands", "-n", "1", "-P", str(SLOTS), "/bin/sh", "-c"]):
+    command = ["xargs", "-0", "-a", folder / "commands", "-n", "1", "-P", str(SLOTS), "/bin/sh", "-c"]
+    with subprocess.Popen(command, env=JOB_ENVIRONMENT):
         yield began
 
 
@@ -71,6 +73,7 @@ def _start_peer(exits, folder, name, *arguments):
 
 def _write_plan(folder, commands, due, broker="memory://", database=None):
     plan = {"commands": commands, "due": due, "slots": SLOTS, "broker": broker, "database": database}
+    plan["environment"] = JOB_ENVIRONMENT
     (folder / "plan").write_text(json.dumps(plan))
 
 

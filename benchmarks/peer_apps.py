@@ -15,7 +15,7 @@ DUE = time.gmtime(PLAN["due"])
 
 
 def run(command):
-    subprocess.run(["/bin/sh", "-c", command], check=False)
+    subprocess.run(["/bin/sh", "-c", command], env=PLAN["environment"], check=False)
 
 
 app = Celery("peers", broker=PLAN["broker"])

@@ -19,7 +19,7 @@ from jobqueue.runner import Runner
 log = structlog.get_logger()
 
 _MOST_PER_CLAIM = 128
-_KEEP_MESSAGE = 0.2  # then what has found no slot goes back, for a worker that has one
+_KEEP_MESSAGE = 0.3  # then what has found no slot goes back, for a worker that has one
 _WAIT_WHEN_FULL = 10.0
 _POLL_EVERY = 0.04
 # A worker that was frozen after a claim may since have been given up as lost, and the job started elsewhere.

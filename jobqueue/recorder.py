@@ -18,7 +18,9 @@ from jobqueue.verdict import Verdict
 log = structlog.get_logger()
 
 _RESULTS_PER_COMMIT = 250
-_GATHER = 0.05  # after storing results, so that a burst's next ones share a commit
+# After storing results, the recorder waits so that the next ones share a commit: the longer, the more there were.
+_GATHER_FOR_EACH = 0.005
+_LONGEST_GATHER = 0.2
 _LOOK_EVERY = 0.5  # for output and for cancellations
 
 
@@ -40,10 +42,11 @@ class Recorder:
         self._release()
         if time.monotonic() - self._looked_at >= _LOOK_EVERY:
             self._attend_to_running()
-        if self._store_results():
-            time.sleep(_GATHER)
+        if stored := self._store_results():
+            if stored < _RESULTS_PER_COMMIT:
+                time.sleep(min(stored * _GATHER_FOR_EACH, _LONGEST_GATHER))
             return 0
-        return _GATHER if self._runner.has_unstarted() else _LOOK_EVERY
+        return _LOOK_EVERY / 10 if self._runner.has_unstarted() else _LOOK_EVERY
 
     def _release(self) -> None:
         self._to_release.extend((held.claim.key, held.claim.token) for held in self._runner.take_overdue())
@@ -52,16 +55,16 @@ class Recorder:
             for _ in batch:
                 self._to_release.popleft()
 
-    def _store_results(self) -> bool:
+    def _store_results(self) -> int:
         ended = self._runner.ended(_RESULTS_PER_COMMIT)
         if not ended:
-            return False
+            return 0
         finished = [Result(held.claim.key, held.claim.token, held.ending) for held in ended if held.ending]
         results.finish(self._db, finished, _new_output(ended, final=True))
         self._runner.forget_ended(len(ended))
         for held in ended:
             _log_ending(held)
-        return True
+        return len(ended)
 
     def _attend_to_running(self) -> None:
         now = time.monotonic()

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 # When short jobs follow one another quickly, claiming each as a slot comes free would cost a commit apiece.
 # So a worker claims ahead as many as it finished in the last moment, and gives back what it does not start soon.
-_MOMENT = 0.1
-_MOST_AHEAD = 64
-_LONGEST_WAIT = 0.25
+_MOMENT = 0.15
+_MOST_AHEAD = 96
+_LONGEST_WAIT = 0.3
 _MOST_UNRECORDED = 2000
 
 
@@ -116,7 +116,7 @@ class Runner:
             self._recent_exits.popleft()
         ahead = len(self._recent_exits)
         room = self.slots + ahead - len(self._running) - len(self._unstarted)
-        return room if room > ahead // 2 else 0
+        return room if room > ahead * 2 // 3 else 0
 
     def _fill_slots(self) -> None:
         while self._unstarted and len(self._running) < self.slots and not self.draining:

@@ -14,7 +14,7 @@ from conductor.store.transaction import chunks
 from conductor.times import SECOND
 
 MOST_MESSAGES = 5000  # on one queue; runs beyond that wait in the table
-RUNS_PER_MESSAGE = 64
+RUNS_PER_MESSAGE = 125
 _PAGE = 500
 _SWEEP_EVERY = 0.2
 _DEPTH_EVERY = 1.0
