@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from tests.support import databases
 from tests.support.processes import Conductor
 from tests.support.servers import MariaDB, MySQL, PostgreSQL, Redis
+from tests.support.vitess.recorder import Recorder
 
 # A database of the user's, such as a Vitess keyspace, with the schema applied. ITS TABLES ARE EMPTIED.
 OWN_DATABASE = os.environ.get("CONDUCTOR_TEST_DATABASE")
@@ -38,6 +39,23 @@ def pytest_runtest_makereport(item):
             if isinstance(value, Conductor) and value.processes:
                 report.sections.append(("conductor logs", value.logs()))
     return report
+
+
+@pytest.fixture(scope="session")
+def _statements():
+    return Recorder()
+
+
+@pytest.fixture(autouse=True)
+def _keeps_the_rules_of_vitess(_statements):
+    """Each test answers for the statements that it is the first in its process to make the store send."""
+    yield
+    if sent := _statements.take():
+        from tests.support.vitess.rules import violations
+
+        broken = [f"{each.sender} {problem}\n{each.sql}" for each in sent for problem in violations(*each)]
+        if broken:
+            pytest.fail("on a sharded Vitess keyspace:\n" + "\n".join(broken), pytrace=False)
 
 
 @pytest.fixture

@@ -25,20 +25,35 @@ def upgrade(database: DatabaseFlag = DEFAULT_DATABASE) -> None:
 def sql(
     database: DatabaseFlag = DEFAULT_DATABASE,
     dialect: Annotated[
-        Literal["mysql", "postgresql", "sqlite"] | None, typer.Option(help="By default that of --database.")
+        Literal["mysql", "postgresql", "sqlite", "vitess"] | None,
+        typer.Option(help="By default that of --database."),
     ] = None,
     since: Annotated[
         str | None, typer.Option(help="Only the changes after this schema revision.", metavar="REVISION")
     ] = None,
 ) -> None:
     """Print the schema's DDL, for applying it yourself. Connects to nothing."""
-    from conductor.store import migrate
+    from conductor.store import migrate, vitess
     from conductor.store.dialects import dialect_for
 
     known = [f"{number:04}" for number in range(1, int(migrate.REVISION) + 1)]
     if since is not None and since not in known:
         raise UsageError(f"--since: {since!r} is not a schema revision; this release has {', '.join(known)}")
-    print(migrate.schema_sql(dialect or dialect_for(database).url.get_backend_name(), since), end="")
+    dialect_name = dialect or dialect_for(database).url.get_backend_name()
+    if dialect_name == "vitess":
+        print(vitess.for_vitess(migrate.schema_sql("mysql", since)), end="")
+    else:
+        print(migrate.schema_sql(dialect_name, since), end="")
+
+
+@db.command()
+def vschema() -> None:
+    """Print the VSchema for a sharded Vitess keyspace. Connects to nothing."""
+    import json
+
+    from conductor.store import vitess
+
+    print(json.dumps(vitess.vschema(), indent=2))
 
 
 def register(app: typer.Typer) -> None:

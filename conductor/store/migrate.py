@@ -22,14 +22,16 @@ REVISION = "0001"
 
 _GUARD = 0x43524F4D  # first key of the advisory lock
 _LONGEST_STATEMENT = 3600  # seconds; an index on a large table takes long
-_VERSION = table("alembic_version", column("version_num"))
+VERSION = table("alembic_version", column("version_num"))
 
 
 @reads
 def stored_revision(tx: Transaction) -> str | None:
-    if not inspect(tx.connection).has_table(_VERSION.name):
+    if not inspect(tx.connection).has_table(VERSION.name):
         return None
-    revision: str | None = tx.execute(select(_VERSION.c.version_num).limit(1)).scalar()
+    revision: str | None = tx.execute(
+        select(VERSION.c.version_num).order_by(VERSION.c.version_num.desc()).limit(1)
+    ).scalar()
     return revision
 
 

@@ -1,10 +1,12 @@
 """What the store asks of a database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 
 from conductor.redaction import redact
@@ -13,6 +15,13 @@ CONNECT_TIMEOUT = 3
 LOCK_TIMEOUT = 5
 # A frozen process must not keep its row locks: the server drops a connection that is silent this long.
 IDLE_TIMEOUT = 10
+# A process that only reads is never refused by a former primary, and would otherwise stay with it.
+_RECONNECT_AFTER = 300
+
+
+def server_timeouts(timeout: int) -> tuple[int, int]:
+    """For silence and for a lock. Whoever migrates holds a lock, idle, for as long as its statements take."""
+    return (IDLE_TIMEOUT, LOCK_TIMEOUT) if timeout <= IDLE_TIMEOUT else (timeout, timeout)
 
 
 class Dialect(ABC):
@@ -46,6 +55,10 @@ class Dialect(ABC):
         """Whether the transaction failed only for another one, and can simply be tried again."""
         return False
 
+    def is_read_only(self, error: BaseException) -> bool:
+        """Whether the server refused a write because it is not, or no longer, the primary."""
+        return False
+
     @contextmanager
     def writing(self, connection: Connection) -> Iterator[None]:
         """Wraps a transaction that writes, up to and including its commit."""
@@ -57,3 +70,26 @@ class Dialect(ABC):
 
     def explain(self, error: BaseException) -> str:
         return " ".join(str(error).split())
+
+    def _server_engine(self, connect: Callable[..., Any], connections: int, timeout: int, **options: Any) -> Engine:
+        """`connect` is given the driver's arguments as the URL has them."""
+        engine = create_engine(
+            self.url,
+            pool_size=connections,
+            pool_use_lifo=True,
+            pool_timeout=timeout,
+            pool_recycle=_RECONNECT_AFTER,
+            **options,
+        )
+
+        @event.listens_for(engine, "do_connect")
+        def open_connection(_dialect: object, _record: object, _args: object, arguments: dict[str, Any]) -> Any:
+            return connect(**arguments)
+
+        @event.listens_for(engine, "handle_error")
+        def follow_failover(context: ExceptionContext) -> None:
+            # The same address may lead to the new primary by now, so all connections are thrown away.
+            if self.is_read_only(context.original_exception):
+                context.is_disconnect = True
+
+        return engine

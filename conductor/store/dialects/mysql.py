@@ -1,17 +1,22 @@
 """MySQL, MariaDB and Vitess, through PyMySQL."""
 
+import functools
+import ssl
 import time
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event
+from sqlalchemy import URL, Connection, Engine, Insert, Table, event
 from sqlalchemy.dialects.mysql import insert
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 
-from conductor.errors import UsageError
-from conductor.store.dialects.base import CONNECT_TIMEOUT, IDLE_TIMEOUT, LOCK_TIMEOUT, Dialect
+from conductor.store.dialects import tls
+from conductor.store.dialects.base import CONNECT_TIMEOUT, IDLE_TIMEOUT, Dialect, server_timeouts
+from conductor.store.dialects.urls import check_parameters, wrong
 
-_LOCK_WAIT_TIMEOUT, _DEADLOCK = 1205, 1213
+_RACES = (1205, 1213)  # lock wait timeout, deadlock
+_READ_ONLY = (1290, 1792, 1836)  # by a server option, by the transaction's mode, by InnoDB's
+_CANNOT_CONNECT = 2003
 
 
 class MySQL(Dialect):
@@ -20,25 +25,27 @@ class MySQL(Dialect):
 
     def __init__(self, url: URL) -> None:
         if not url.database:
-            raise UsageError("--database: the URL names no database; write mysql://USER:PASSWORD@HOST/DATABASE")
-        super().__init__(url)
+            raise wrong("the URL names no database; write mysql://USER:PASSWORD@HOST/DATABASE")
+        check_parameters(url, (*tls.PARAMETERS, "unix_socket", "charset"))
+        if url.query.get("charset", "utf8mb4") != "utf8mb4":
+            raise wrong("the charset is always utf8mb4")
+        self._tls = tls.read_tls(url)
+        super().__init__(url.difference_update_query(tls.PARAMETERS))
 
     def create_engine(self, connections: int, timeout: int) -> Engine:
-        # Whoever migrates holds a lock on an idle connection for as long as its statements take.
-        idle, lock_wait = (IDLE_TIMEOUT, LOCK_TIMEOUT) if timeout <= IDLE_TIMEOUT else (timeout, timeout)
-        engine = create_engine(
-            self.url,
-            isolation_level="READ COMMITTED",
-            pool_size=connections,
-            pool_use_lifo=True,
-            pool_timeout=timeout,
-            connect_args={
-                "charset": "utf8mb4",
-                "connect_timeout": CONNECT_TIMEOUT,
-                "read_timeout": timeout,
-                "write_timeout": timeout,
-                "init_command": f"SET wait_timeout={idle}, innodb_lock_wait_timeout={lock_wait}",
-            },
+        idle, lock_wait = server_timeouts(timeout)
+        settings = {
+            "charset": "utf8mb4",
+            "password": (self.url.password or "").encode(),  # the driver would use Latin-1
+            "connect_timeout": CONNECT_TIMEOUT,
+            "read_timeout": timeout,
+            "write_timeout": timeout,
+            "init_command": f"SET wait_timeout={idle}, innodb_lock_wait_timeout={lock_wait}",
+            "ssl": self._tls.context() if self._tls.is_verified else None,
+            "ssl_disabled": self._tls.mode == "disable",
+        }
+        engine = self._server_engine(
+            lambda **given: _connect(given | settings), connections, timeout, isolation_level="READ COMMITTED"
         )
 
         @event.listens_for(engine, "checkin")
@@ -62,7 +69,44 @@ class MySQL(Dialect):
         return float(moment.replace(tzinfo=UTC).timestamp())
 
     def lost_a_race(self, error: DBAPIError) -> bool:
-        return error.orig is not None and error.orig.args[:1] in ((_LOCK_WAIT_TIMEOUT,), (_DEADLOCK,))
+        return _code(error.orig) in _RACES
+
+    def is_read_only(self, error: BaseException) -> bool:
+        return _code(error) in _READ_ONLY
 
     def explain(self, error: BaseException) -> str:
-        return f"{error.args[1]} (error {error.args[0]})" if len(error.args) == 2 else super().explain(error)
+        if len(error.args) != 2:
+            return super().explain(error)
+        return f"{' '.join(str(error.args[1]).split())} (error {error.args[0]})"
+
+
+def _code(error: BaseException | None) -> object:
+    return error.args[0] if error is not None and error.args else None
+
+
+def _connect(arguments: dict[str, Any]) -> Any:
+    import pymysql
+
+    try:
+        return _connection_class()(**arguments)
+    except pymysql.OperationalError:
+        raise
+    except Exception as error:  # the driver trips in many ways over a greeting that is not MySQL's
+        if isinstance(error, pymysql.Error) and isinstance(_code(error), int):
+            raise
+        raise pymysql.OperationalError(_CANNOT_CONNECT, f"the server does not answer as MySQL does: {error}") from error
+
+
+@functools.cache
+def _connection_class() -> Any:
+    import pymysql
+
+    unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
+
+    def choose_context(_self: object, given: object) -> ssl.SSLContext:
+        # Where TLS is merely preferred, the driver would load all the system's authorities for each connection,
+        # which takes longer than connecting does, and then use none of them.
+        return given if isinstance(given, ssl.SSLContext) else unverified
+
+    return type("Connection", (pymysql.Connection,), {"_create_ssl_ctx": choose_context})

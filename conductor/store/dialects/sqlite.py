@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from conductor.errors import DatabaseError, UsageError
 from conductor.store.dialects.base import LOCK_TIMEOUT, Dialect
+from conductor.store.dialects.urls import check_parameters
 
 
 class SQLite(Dialect):
@@ -22,6 +23,7 @@ class SQLite(Dialect):
     def __init__(self, url: URL) -> None:
         if url.host or url.database in (None, "", ":memory:"):
             raise UsageError("--database: SQLite needs a file: sqlite:///relative.db or sqlite:////absolute/path.db")
+        check_parameters(url, ())
         super().__init__(url)
         self.path = Path(url.database or "").absolute()
         # SQLite's own waiting sleeps in steps of up to 100 ms; threads of one process queue here instead.
