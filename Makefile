@@ -11,7 +11,7 @@ JOBS ?= $(if $(CONDUCTOR_TEST_DATABASE),0,3)
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: chaos benchmark test-cluster help run test lint test-servers constraints
+.PHONY: benchmark-dashboard chaos benchmark test-cluster help run test lint test-servers constraints
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s%s\n", $$1, $$2}'
@@ -29,6 +29,9 @@ test-cluster: $(VENV)/.dev-installed ## Build the image and test the chart with 
 benchmark: $(VENV)/.dev-installed ## Race cron, Celery beat, RedBeat and APScheduler; needs root and a quiet machine
 	@$(INSTALL) -c constraints.txt -e '.[benchmark]'
 	$(BIN)/python -m benchmarks.burst $(ARGS)
+
+benchmark-dashboard: $(VENV)/.dev-installed ## Time the pages on 10,000 jobs and 1,000,000 runs; ARGS=--help lists the settings
+	$(BIN)/python -m benchmarks.dashboard $(ARGS)
 
 chaos: $(VENV)/.dev-installed ## Run 20,000 due times through 200 random faults; ARGS=--help lists the settings
 	$(BIN)/python -m tests.faults.chaos $(ARGS)
