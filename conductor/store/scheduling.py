@@ -98,4 +98,5 @@ def add_runs(
     if replaced:
         cancel_runs(tx, locked, replaced)  # before the insert, which needs the waiting slot
     insert_runs(tx, new)
+    tx.after_commit.append(lambda: count_unstarted(new))
     promote(tx, {key.job_id: locked[key.job_id] for key in replaced}, tx.now())
