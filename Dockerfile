@@ -5,7 +5,8 @@ ARG BASE_IMAGE=python:3.11-slim
 FROM ${BASE_IMAGE} AS requirements
 COPY pyproject.toml /
 RUN python3 -c "import tomllib; p = tomllib.load(open('/pyproject.toml', 'rb'))['project']; \
-extra = p['optional-dependencies']; print(*p['dependencies'], *extra['postgres'], *extra['otel'], sep='\n')" > /requirements.txt
+extra = p['optional-dependencies']; \
+print(*p['dependencies'], *extra['postgres'], *extra['otel'], sep='\n')" > /requirements.txt
 
 FROM ${BASE_IMAGE} AS runtime
 # tini reaps the children that jobs leave behind. tzdata is for the jobs' own `TZ=... date`.
