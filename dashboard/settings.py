@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from conductor.errors import UsageError
 from conductor.roles import Role
 from conductor.service.addresses import check_web_url, is_loopback
+from conductor.tasks.limits import Limits
 from conductor.times import DAY, MINUTE
 
 
@@ -64,6 +65,7 @@ class Settings:
     viewer_password: str = field(default="", repr=False)
     oidc: OidcSettings | None = None
     session_lifetime: int = DAY
+    task_limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
         if self.public_url:

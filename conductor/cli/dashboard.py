@@ -10,6 +10,7 @@ import typer
 from conductor.cli.flags import DEFAULT_DATABASE, DatabaseFlag, PublicUrlFlag, grouped, setting
 from conductor.cli.service_flags import LogFlags
 from conductor.errors import ConductorError, UsageError
+from conductor.tasks.limits import LARGEST_PAYLOAD, Limits
 from conductor.times import parse_duration
 
 if TYPE_CHECKING:
@@ -25,6 +26,13 @@ def _oidc(name: str, help: str, metavar: str) -> Any:
     return setting(f"--oidc-{name}", help, metavar=metavar, rich_help_panel="Dashboard login with OpenID Connect")
 
 
+def _tasks(name: str, help: str, most: int) -> Any:
+    return setting(f"--task-{name}", help, min=1, max=most, metavar="N", rich_help_panel="Limits of the tasks API")
+
+
+_LIMITS = Limits()
+
+
 @dataclass(frozen=True, repr=False)
 class DashboardFlags:
     listen: Annotated[str, setting("--listen", "Where to serve the dashboard.", metavar="HOST:PORT")] = "127.0.0.1:8080"
@@ -37,6 +45,9 @@ class DashboardFlags:
     trusted_proxies: Annotated[
         int, _access("--trusted-proxies", "How many proxies stand in front.", min=0, max=16, metavar="N")
     ] = 0
+    task_backlog: Annotated[int, _tasks("backlog", "Pending tasks of one command.", 10**12)] = _LIMITS.backlog
+    task_rate: Annotated[int, _tasks("rate", "New tasks a second for one command.", 10**6)] = _LIMITS.rate
+    task_payload: Annotated[int, _tasks("payload", "Bytes in one payload.", LARGEST_PAYLOAD)] = _LIMITS.payload
     oidc_issuer: Annotated[str, _oidc("issuer", "The provider.", "URL")] = ""
     oidc_client_id: Annotated[str, _oidc("client-id", "Our id at the provider.", "ID")] = ""
     oidc_client_secret: Annotated[str, _oidc("client-secret", "Our secret. Prefer the variable.", "TEXT")] = ""
@@ -68,6 +79,7 @@ def open_dashboard(flags: DashboardFlags, database_url: str, public_url: str | N
             viewer_password=flags.viewer_password,
             oidc=_oidc_settings(flags),
             session_lifetime=_session_lifetime(flags),
+            task_limits=Limits(flags.task_backlog, flags.task_rate, flags.task_payload),
         )
         if flags.no_login and settings.has_login:
             raise UsageError("--no-login contradicts the password or OpenID Connect settings; remove one or the other")

@@ -19,6 +19,7 @@ from conductor.cli import (
     diff,
     reading,
     services,
+    tasks,
     tokens,
 )
 from conductor.errors import ConductorError, UsageError
@@ -41,6 +42,7 @@ for module in (
     diff,
     reading,
     acting,
+    tasks,
     canary,
     alert_flags,
     tokens,

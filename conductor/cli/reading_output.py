@@ -113,6 +113,8 @@ def print_job(job: JobDetail) -> None:
             ("Variables", ", ".join(job["variables"])),
             ("Queue", job["queue"] + ("" if job["queue_is_served"] else ", which no worker serves")),
             ("Output to", job["redirect"]),
+            ("Tasks", job["tasks"] and f"{job['tasks']['pending']:,} pending"),
+            ("Waiting", job["tasks"] and job["tasks"]["waiting"]),
             ("Active run", job["active_run"]),
             ("Last success", _run_at(job["last_success_run"], job["last_success_at"])),
             ("Last failure", _run_at(job["last_failure_run"], job["last_failure_at"])),

@@ -3,7 +3,8 @@
 from conductor.client.interface import PauseTerms, RunChoice
 from conductor.store.database import Database
 from conductor.store.migrate import require_current
-from conductor.views import acts, jobs, problems, runs, shapes, status
+from conductor.tasks.requests import Request, Timing
+from conductor.views import acts, jobs, problems, runs, shapes, status, task_shapes, tasks
 
 
 class DirectClient:
@@ -57,6 +58,24 @@ class DirectClient:
 
     def retry_dead(self, job: str | None, cursor: str | None) -> shapes.RetriedPage:
         return acts.retry_dead(self.db, self.actor, job, cursor)
+
+    def create_task(self, request: Request) -> task_shapes.TaskView:
+        return tasks.create(self.db, [request])[0]
+
+    def task(self, task_id: str) -> task_shapes.TaskDetail:
+        return tasks.task_detail(self.db, task_id)
+
+    def tasks(self, command: str, cursor: str | None, limit: int) -> task_shapes.TaskPage:
+        return tasks.list_tasks(self.db, command, cursor, limit)
+
+    def task_commands(self) -> task_shapes.CommandList:
+        return tasks.list_commands(self.db)
+
+    def reschedule_task(self, task_id: str, timing: Timing) -> task_shapes.TaskView:
+        return tasks.reschedule(self.db, task_id, timing)
+
+    def cancel_task(self, task_id: str) -> task_shapes.TaskView:
+        return tasks.cancel(self.db, task_id, self.actor)
 
     def close(self) -> None:
         self.db.close()

@@ -5,11 +5,12 @@ from urllib.parse import quote
 
 from conductor.client.http import Api, answer_of
 from conductor.client.interface import PauseTerms, RunChoice
-from conductor.errors import ConflictError
-from conductor.runs.keys import RunKey
+from conductor.errors import ConflictError, NotFoundError
+from conductor.runs.keys import RunKey, is_job_id
 from conductor.runs.records import State
+from conductor.tasks.requests import Request, Timing
 from conductor.times import format_duration
-from conductor.views import shapes
+from conductor.views import shapes, task_shapes
 from conductor.views.wording import time_or_none
 
 
@@ -81,6 +82,25 @@ class RemoteClient:
     def retry_dead(self, job: str | None, cursor: str | None) -> shapes.RetriedPage:
         return cast(shapes.RetriedPage, self.api.post("/dead-letters/retry", job=job, cursor=cursor))
 
+    def create_task(self, request: Request) -> task_shapes.TaskView:
+        fields = {"command": request.command, "payload": request.payload, "idempotency_key": request.key}
+        return cast(task_shapes.TaskView, self.api.post("/tasks", **fields, **_when(request.timing)))
+
+    def task(self, task_id: str) -> task_shapes.TaskDetail:
+        return cast(task_shapes.TaskDetail, self.api.get(_task_path(task_id)))
+
+    def tasks(self, command: str, cursor: str | None, limit: int) -> task_shapes.TaskPage:
+        return cast(task_shapes.TaskPage, self.api.get("/tasks", command=command, cursor=cursor, limit=limit))
+
+    def task_commands(self) -> task_shapes.CommandList:
+        return cast(task_shapes.CommandList, self.api.get("/task-commands"))
+
+    def reschedule_task(self, task_id: str, timing: Timing) -> task_shapes.TaskView:
+        return cast(task_shapes.TaskView, self.api.post(f"{_task_path(task_id)}/reschedule", **_when(timing)))
+
+    def cancel_task(self, task_id: str) -> task_shapes.TaskView:
+        return cast(task_shapes.TaskView, self.api.post(f"{_task_path(task_id)}/cancel"))
+
     def close(self) -> None:
         """No connection is kept."""
 
@@ -93,6 +113,17 @@ class RemoteClient:
 
 def _run_path(run_id: str) -> str:
     return f"/runs/{RunKey.parse(run_id).id}"
+
+
+def _task_path(task_id: str) -> str:
+    if not is_job_id(task_id):
+        raise NotFoundError(f"there is no task {task_id[:80]!r}")
+    return f"/tasks/{task_id}"
+
+
+def _when(timing: Timing) -> dict[str, Any]:
+    delay = None if timing.delay is None else format_duration(timing.delay)
+    return {"at": time_or_none(timing.at), "delay": delay, "schedule": timing.schedule, "timezone": timing.timezone}
 
 
 def _fields(terms: PauseTerms) -> dict[str, Any]:

@@ -80,7 +80,8 @@ class _Planner:
         late = bool(wanted) and self.now - wanted[-1] >= ON_TIME
         if (catchup != "all" and not is_last) or (catchup == "none" and late):
             wanted = ()
-        why = f"no scheduler was there in time, and {_CATCHUP_RULES[catchup]}"
+        lacking = "there was no scheduler or no room for it" if self.command else "no scheduler was there"
+        why = f"{lacking} in time, and {_CATCHUP_RULES[catchup]}"
         self.pass_over(after, wanted[0] - 1 if wanted else until, "missed", "late", why)
         # Due times on both sides of a pause are a backlog too. Admitted one by one, two could want the same slot.
         is_split = not is_last or any(run.state == "queued" for run in self.runs)

@@ -7,6 +7,7 @@ import structlog
 from conductor.scheduler.reachability import Reachability
 from conductor.store import reaping, retention
 from conductor.store.database import Database
+from conductor.store.queries.tasks import command_ids
 
 log = structlog.get_logger()
 
@@ -39,13 +40,17 @@ class Pruner:
     def __init__(self, db: Database, leads: Callable[[], bool], keep_for: int) -> None:
         self._db, self._leads, self._keep_for = db, leads, keep_for
         self._since = 0
+        self._to_visit: list[str] = []  # commands, and the empty parent of crontab jobs
 
     def step(self) -> float:
         if not self._leads():
             return 2
         began = self._db.clock.monotonic()
-        since = retention.prune_runs(self._db, self._keep_for, self._since)
+        self._to_visit = self._to_visit or [*command_ids(self._db), ""]
+        since = retention.prune_runs(self._db, self._keep_for, self._since, self._to_visit[-1])
         self._since = since or 0
-        if since is not None or retention.prune_records(self._db, self._keep_for):
+        if since is None:
+            self._to_visit.pop()
+        if self._to_visit or retention.prune_records(self._db, self._keep_for):
             return 2 * (self._db.clock.monotonic() - began)  # leaves two thirds of the time to others
         return min(60, self._keep_for / 4000)

@@ -9,6 +9,7 @@ from conductor.crontab.model import ReadSettings
 from conductor.election.elector import LEASE_SECONDS, Elector
 from conductor.election.lease import Leases
 from conductor.errors import DatabaseError
+from conductor.scheduler.admission import Admission
 from conductor.scheduler.broker import Broker
 from conductor.scheduler.chores import Pruner, Reaper
 from conductor.scheduler.loader import Loader
@@ -56,6 +57,7 @@ class Scheduler:
             "election": self.elector.step,
             "ticker": self._ticker.step,
             "outbox": self._outbox.step,
+            "admission": Admission(db, held, self._outbox).step,
             "loader": Loader(db, settings.paths, settings.reading, leads, lambda: self._loops["ticker"].wake()).step,
             "reaper": Reaper(db, leads, self._reachability, lambda: self._workers).step,
             "pruner": Pruner(db, leads, settings.retention).step,

@@ -84,6 +84,9 @@ def resume(tx: Transaction, job_id: str, actor: str) -> Job:
     now = tx.now()
     if job.is_paused(now):
         record(tx, actor, "resume", job.id)
+    if job.kind == "command" and job.paused_at is not None:
+        # Its recurring tasks have yet to skip the due times of the pause.
+        return _set_pause(tx, job, now, paused_until=min(job.paused_until or now, now))
     return _set_pause(tx, job, now, paused_at=None, paused_until=None, paused_by=None, pause_note=None)
 
 
@@ -152,6 +155,8 @@ def retry(tx: Transaction, key: RunKey, actor: str) -> Run:
     if run.retried:
         raise ConflictError(f"run {key.id} was already retried as {key.next_attempt.id}")
     _refuse_retired(owner)
+    if job.retired_at is not None:
+        raise ConflictError(f"task {job.id} was cancelled; create a new one")
     now = tx.now()
     options = get_definition(tx, owner.id, owner.definition_id).options
     again = next_attempt(run, now, now, run.attempt + 1 + options.retries)

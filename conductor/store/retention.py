@@ -16,6 +16,7 @@ AUDIT_KEPT = 365 * DAY  # or the retention of runs, if that is longer
 _EXPIRED = (
     select(*runs.primary_key, runs.c.parent_id)
     .join_from(runs, jobs, jobs.c.id == runs.c.job_id)
+    .where(runs.c.parent_id == bindparam("parent_id"))
     .where(runs.c.due_at >= bindparam("since"), runs.c.due_at < bindparam("cutoff"))
     .where(runs.c.finished_at < bindparam("cutoff"))
     .where(
@@ -33,9 +34,12 @@ _EXPIRED = (
 
 
 @writes
-def prune_runs(tx: Transaction, retention: int, since: int = 0) -> int | None:
-    """One batch. A crontab job's last success and last failure stay. Returns the next `since`, or None at the end."""
-    rows = tx.execute(_EXPIRED, {"since": since, "cutoff": tx.now() - retention}).all()
+def prune_runs(tx: Transaction, retention: int, since: int = 0, command_id: str = "") -> int | None:
+    """One batch, of crontab jobs or of one command's tasks. Returns the next `since`, or None at the end.
+
+    A crontab job's last success and last failure stay. A task that has ended goes with its last run.
+    """
+    rows = tx.execute(_EXPIRED, {"parent_id": command_id, "since": since, "cutoff": tx.now() - retention}).all()
     tasks = get_jobs(tx, [row.job_id for row in rows if row.parent_id], lock=True)
     for batch in by_instant(RunKey(*row[:4]) for row in rows):
         for table in (output, runs):

@@ -16,6 +16,8 @@ OVERDUE_AFTER = 10 * SECOND
 
 def overdue_since(job: Job, now: int) -> int | None:
     """The first of the due times that a scheduler should have given a row by now."""
+    if job.kind == "task":
+        return None  # it may be waiting for room, as it should
     return job.next_due_at if job.next_due_at is not None and job.next_due_at < now - OVERDUE_AFTER else None
 
 
@@ -52,7 +54,7 @@ def stats(job: Job, newest_first: Sequence[Outline]) -> Stats:
 
 def _cell(job: Job, run: Outline) -> Cell:
     return {
-        "run_id": RunKey(job.id, *run[:3]).id,
+        "run_id": RunKey(run.task_id or job.id, *run[:3]).id,
         "state": run.state,
         "cause": run.cause,
         "scheduled_for": format_time(run.due_at),

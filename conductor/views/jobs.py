@@ -1,6 +1,7 @@
 """Jobs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import get_args
 
 from conductor.crontab.options import written_options
@@ -14,8 +15,9 @@ from conductor.store.database import reads
 from conductor.store.definitions import get_definition
 from conductor.store.nodes import list_nodes
 from conductor.store.queries import jobs as queries
-from conductor.store.queries.history import latest
+from conductor.store.queries.history import Outline, latest, latest_of_tasks
 from conductor.store.queries.runs import going_runs
+from conductor.store.queries.tasks import first_due_times
 from conductor.store.rows import get_job
 from conductor.store.transaction import Transaction
 from conductor.times import format_time
@@ -24,6 +26,7 @@ from conductor.views.history import STRIP, stats, strip
 from conductor.views.lookup import find_job
 from conductor.views.paging import DEFAULT_LIMIT, cut, is_code, is_count, is_text, one_more, read_cursor
 from conductor.views.shapes import Health, JobDetail, JobFilter, JobPage, JobView
+from conductor.views.task_backlog import backlog_of
 from conductor.views.waiting import serving
 from conductor.views.wording import pause_view, redirect_of, shown_command, time_or_none
 
@@ -69,6 +72,7 @@ def job_detail(tx: Transaction, name_or_id: str) -> JobDetail:
     owner = get_job(tx, job.parent_id) if job.parent_id else job
     definition = get_definition(tx, owner.id, owner.definition_id)
     command, user = shown_command(definition), definition.user and readable(definition.user)
+    coming = first_due_times(tx, job.id, None, _NEXT_RUNS) if job.kind == "command" else []
     start = "#@task" if owner.kind == "command" else job.schedule
     return {
         **job_views(tx, [job])[0],
@@ -80,10 +84,26 @@ def job_detail(tx: Transaction, name_or_id: str) -> JobDetail:
         "redirect": redirect_of(definition),
         "queue_is_served": bool(serving(list_nodes(tx), definition.options.queue, now)),
         "created_at": format_time(job.created_at),
-        "next_runs": [format_time(due) for due in _next_runs(job, get_pauses(tx), now, _NEXT_RUNS)],
-        "stats": stats(job, latest(tx, job.id, _RUNS_IN_STATS, every_attempt=True)),
+        "next_runs": [format_time(due) for due in coming or _next_runs(job, get_pauses(tx), now, _NEXT_RUNS)],
+        "stats": stats(job, _latest(tx, job, _RUNS_IN_STATS, every_attempt=True)),
         "changes": definition_changes(tx, job.id),
+        "tasks": backlog_of(tx, job) if job.kind == "command" else None,
     }
+
+
+def _latest(tx: Transaction, job: Job, most: int, *, every_attempt: bool) -> list[Outline]:
+    return (latest_of_tasks if job.kind == "command" else latest)(tx, job.id, most, every_attempt=every_attempt)
+
+
+def _as_shown(tx: Transaction, job: Job) -> Job:
+    """A task goes by its command's name, and a command by its latest tasks, which never write to its row."""
+    if job.kind == "task":
+        command = get_job(tx, job.parent_id)
+        return replace(job, name=command.name, file=command.file, line=command.line, options_json=command.options_json)
+    if job.kind != "command":
+        return job
+    states = (run.state for run in _latest(tx, job, _RUNS_IN_STATS, every_attempt=False))
+    return replace(job, last_state=next((state for state in states if state == "succeeded" or state in BAD), None))
 
 
 def health_of(job: Job, now: int) -> Health:
@@ -123,8 +143,9 @@ def _next_runs(job: Job, of_everything: Sequence[Pause], now: int, most: int) ->
 def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list[JobView]:
     now, pauses, going = tx.now(), get_pauses(tx), going_runs(tx, (job.id for job in jobs))
     views: list[JobView] = []
-    for job in jobs:
+    for job in (_as_shown(tx, stored) for stored in jobs):
         active, pause = going.get(job.id), _own_pause(job, now)
+        coming = first_due_times(tx, job.id, None, 1) if job.kind == "command" else _next_runs(job, pauses, now, 1)
         views.append(
             {
                 "id": job.id,
@@ -133,12 +154,12 @@ def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list
                 "file": job.file,
                 "line": job.line,
                 "schedule": job.schedule,
-                "schedule_words": describe(job.expression),
+                "schedule_words": "Once" if job.kind == "task" and not job.expression else describe(job.expression),
                 "timezone": job.timezone,
                 "queue": job.options.queue,
                 "shadow": job.options.shadow,
                 "health": health_of(job, now),
-                "next_run_at": next(map(format_time, _next_runs(job, pauses, now, 1)), None),
+                "next_run_at": next(map(format_time, coming), None),
                 "pause": pause_view(pause) if pause else None,
                 "retired_at": time_or_none(job.retired_at),
                 "active_run": active[0].id if active else None,
@@ -150,7 +171,7 @@ def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list
                 "last_failure_at": time_or_none(job.last_failure_at),
                 "failures": job.failures,
                 "skips": job.skips,
-                "recent": strip(job, latest(tx, job.id, STRIP, every_attempt=False), now) if recent else [],
+                "recent": strip(job, _latest(tx, job, STRIP, every_attempt=False), now) if recent else [],
             }
         )
     return views

@@ -175,6 +175,16 @@ class AuditPage(TypedDict):
     next_cursor: str | None
 
 
+class Backlog(TypedDict):
+    """A command's tasks that have a due time. `due` of them have reached it; those are counted up to a thousand."""
+
+    pending: int
+    due: int
+    more_due: bool
+    first_due_at: Time | None
+    waiting: str | None  # what holds them up
+
+
 class JobDetail(JobView):
     """`options` are those that differ from the defaults, as a crontab writes them. `variables` are names only."""
 
@@ -189,6 +199,7 @@ class JobDetail(JobView):
     next_runs: list[Time]
     stats: Stats
     changes: list[AuditEntry]
+    tasks: Backlog | None  # for a task command
 
 
 class Problem(TypedDict):

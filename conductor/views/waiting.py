@@ -26,7 +26,7 @@ def why_waiting(run: Run, blocker: Run | None, nodes: list[Node], now: int) -> s
             "" if workers else f", but {unserved}"
         )
     if run.stage == "held":
-        return "it waits for room under its command's concurrency limit"
+        return "it waits to be let in: its command is paused, or there is no room for more of its tasks yet"
     if not workers:
         return unserved
     if not free_slots(workers):

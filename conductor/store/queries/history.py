@@ -20,6 +20,7 @@ class Outline(NamedTuple):
     due_count: int
     duration: int | None
     lateness: int | None
+    task_id: str = ""  # in a command's history
 
 
 class Step(NamedTuple):
@@ -79,6 +80,15 @@ def latest(tx: Transaction, job_id: str, most: int, *, every_attempt: bool) -> l
     """Newest first."""
     statement = _LATEST if every_attempt else _LAST_ATTEMPTS
     return [Outline(*row) for row in tx.execute(statement, {"job_id": job_id, "most": most})]
+
+
+@reads
+def latest_of_tasks(tx: Transaction, command_id: str, most: int, *, every_attempt: bool) -> list[Outline]:
+    """As `latest`, over all of a command's tasks."""
+    statement = select(*_LATEST.selected_columns, runs.c.job_id).where(runs.c.parent_id == command_id)
+    statement = statement if every_attempt else statement.where(~runs.c.retried)
+    found = [Outline(*row) for row in tx.execute(statement.order_by(runs.c.due_at.desc()).limit(most))]
+    return sorted(found, key=lambda run: run[:3], reverse=True)
 
 
 @reads

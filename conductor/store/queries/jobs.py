@@ -35,7 +35,7 @@ class Place(NamedTuple):
 
 
 class Label(NamedTuple):
-    """What a run's line says about its job. For a task, the name and the retirement are its command's."""
+    """What a run's line says about its job. A task has its command's name, and is retired with it or if cancelled."""
 
     name: str
     timezone: str
@@ -124,6 +124,8 @@ def labels(tx: Transaction, job_ids: Iterable[str]) -> dict[str, Label]:
     parents = {row.parent_id for row in rows if row.parent_id}
     commands = labels(tx, parents) if parents else {}
     return {
-        job_id: commands[parent]._replace(timezone=zone) if parent in commands else Label(name, zone, bool(retired))
+        job_id: Label(commands[parent].name, zone, bool(retired) or commands[parent].retired)
+        if parent in commands
+        else Label(name, zone, bool(retired))
         for job_id, name, zone, retired, parent in rows
     }

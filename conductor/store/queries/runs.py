@@ -67,8 +67,9 @@ def _filtered(wanted: RunFilter, before: RunKey | None) -> Select[*tuple[object,
         statement = statement.order_by(*(column.desc() for column in _ORDER))
         if before:
             statement = statement.where(beyond(_ORDER, _place(before), descending=True))
-    if wanted.command_id:
-        statement = statement.where(runs.c.parent_id == wanted.command_id)
+    # A flood of tasks would bury the crontab jobs, so a list holds them only if it asks for something in particular.
+    if wanted.command_id or not (wanted.job_id or wanted.states or wanted.dead):
+        statement = statement.where(runs.c.parent_id == (wanted.command_id or ""))
     if wanted.dead:
         statement = statement.where(runs.c.dead)
     if wanted.since is not None:

@@ -104,7 +104,7 @@ runs = table(
     Index("runs_slot", "job_id", "slot", unique=True),
     Index("runs_outbox", "stage", "queue", "offer_at"),
     Index("runs_by_state", "state", "due_at"),
-    Index("runs_by_time", "due_at"),
+    Index("runs_by_time", "parent_id", "due_at"),  # as in jobs_due, tasks do not stand among crontab jobs
 )
 
 output = table(

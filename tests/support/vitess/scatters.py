@@ -6,6 +6,10 @@ SCATTERS = {
     "outbox.at_stage": "a page of the outbox index",
     "claims.any_ready": "one row of the outbox index; only with --broker database",
     "claims.claim_ready": "a page of the outbox index; only with --broker database",
+    "task_admission._due": "a page of the index on due times; only where there are task commands",
+    "task_admission._held": "a page of the outbox index; only while retries of tasks wait",
+    "task_admission._live": "running and ready runs only; only while tasks are due",
+    "task_admission.held_since": "tasks' retries only; only where there are task commands",
     # About once a second.
     "results.cancel_requests": "running runs only",
     "reaping._find": "live runs only",
@@ -16,6 +20,7 @@ SCATTERS = {
     # When crontabs change, or now and then.
     "loading._stored_page": "a page of the index on names",
     "loading.named_queues": "crontab jobs only",
+    "queries.tasks.command_ids": "crontab lines with no due time only",
     "sources.list_sources": "a row for each file",
     "retention.prune_runs": "a batch of the index on time",
     "retention.prune_table": "a batch of an index on time",
@@ -39,5 +44,8 @@ SCATTERS = {
     "queries.jobs.jobs_named": "the index on names",
     "queries.jobs.count_jobs": "crontab jobs only",
     "queries.jobs.earliest_due_time": "one row of the index on due times",
+    "queries.history.latest_of_tasks": "a page of the index on time",
+    "queries.tasks.pending_tasks": "a page of the index on due times",
+    "queries.tasks.first_due_times": "a page of the index on due times",
     "queries.runs.list_runs": "a page of the index on time or on state",
 }

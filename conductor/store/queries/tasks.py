@@ -1,0 +1,48 @@
+"""Reading commands and their tasks. Nothing here grows with the number of tasks that are stored."""
+
+from sqlalchemy import select
+
+from conductor.runs.keys import RunKey
+from conductor.runs.records import Job
+from conductor.store.database import reads
+from conductor.store.queries.paging import beyond
+from conductor.store.rows import SELECT_JOBS
+from conductor.store.tables.jobs import jobs, runs
+from conductor.store.transaction import PAGE, Transaction
+
+# A command is never due itself, which lets the index of due times pass over tasks and scheduled jobs alike.
+_COMMANDS = select(jobs.c.id).where(jobs.c.parent_id == "", jobs.c.next_due_at.is_(None), jobs.c.kind == "command")
+
+
+@reads
+def command_ids(tx: Transaction) -> list[str]:
+    """Removed commands too."""
+    return sorted(tx.execute(_COMMANDS.limit(PAGE)).scalars())
+
+
+@reads
+def pending_tasks(tx: Transaction, command_id: str, after: tuple[int, str] | None, most: int) -> list[Job]:
+    """Those that are due first."""
+    order = jobs.c.next_due_at, jobs.c.id
+    onward = beyond(order, after, descending=False) if after else jobs.c.next_due_at >= 0
+    statement = SELECT_JOBS.where(jobs.c.parent_id == command_id, onward).order_by(*order).limit(most)
+    return [Job(*row) for row in tx.execute(statement)]
+
+
+@reads
+def first_due_times(tx: Transaction, command_id: str, until: int | None, most: int) -> list[int]:
+    due = jobs.c.next_due_at >= 0 if until is None else jobs.c.next_due_at <= until
+    statement = select(jobs.c.next_due_at).where(jobs.c.parent_id == command_id, due)
+    return list(tx.execute(statement.order_by(jobs.c.next_due_at).limit(most)).scalars())
+
+
+@reads
+def get_payload(tx: Transaction, task_id: str) -> bytes | None:
+    payload: bytes | None = tx.execute(select(jobs.c.payload).where(jobs.c.id == task_id)).scalar()
+    return payload
+
+
+@reads
+def live_keys(tx: Transaction, task_id: str) -> list[RunKey]:
+    statement = select(*runs.primary_key).where(runs.c.job_id == task_id, runs.c.slot.is_not(None))
+    return [RunKey(*row) for row in tx.execute(statement.limit(PAGE))]
