@@ -35,7 +35,9 @@ def parse_url(text: str) -> URL:
     if url.port is not None and not 0 < url.port < 65536:
         raise wrong("the port is not between 1 and 65535")
     try:
-        (url.host or "").encode("idna")
+        for host in ",".join([url.host or "", *url.normalized_query.get("host", ())]).split(","):
+            if not host.startswith("/"):  # the folder of a Unix socket
+                host.encode("idna")
     except UnicodeError:
         raise wrong("the host is not a valid name or address") from None
     return url
