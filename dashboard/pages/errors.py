@@ -14,6 +14,7 @@ _TITLES = {
     404: "Not found",
     409: "That cannot be done",
     500: "Something went wrong",
+    503: "Not available just now",
 }
 
 

@@ -24,6 +24,11 @@ def zone() -> ZoneInfo:
     return chosen
 
 
+def is_other_zone(name: str) -> bool:
+    """Whether it is worth naming beside the one shown. Containers call UTC `Etc/UTC`."""
+    return name.removeprefix("Etc/") != zone().key
+
+
 def now() -> int:
     """One instant for the whole page."""
     if "now" not in g:

@@ -43,6 +43,7 @@ def _equip_templates(state: BlueprintSetupState) -> None:
         this_page=this_page,
         version=__version__,
         zone=formats.zone,
+        is_other_zone=formats.is_other_zone,
         look=looks.look,
         standing=looks.standing,
         take_notice=notices.take_notice,

@@ -35,10 +35,12 @@ function morphChildren(old, fresh) {
     return match ?? node;
   });
   for (const nodes of unused.values()) nodes.forEach((node) => node.remove());
-  // Moving a node takes its focus away, so the others are moved around the one that has it.
+  // An element that is moved loses its focus and scroll position. So text makes way for elements, and everything
+  // makes way for the one with the focus.
   let place = old.firstChild;
   for (const node of wanted) {
-    if (node === place || node.contains(document.activeElement)) place = node.nextSibling;
+    const nextElement = place instanceof Element ? place : place?.nextElementSibling;
+    if (node === place || node === nextElement || node.contains(document.activeElement)) place = node.nextSibling;
     else old.insertBefore(node, place);
   }
 }
@@ -66,13 +68,13 @@ async function fetchPage() {
   }
   const page = new DOMParser().parseFromString(text, "text/html");
   if (response.ok && page.getElementById("main")) return page;
-  const title = page.querySelector("#error h1")?.textContent;
-  throw new Error(title ? `${title}.` : `The server answered with status ${response.status}.`);
+  throw new Error(page.getElementById("error")?.dataset.brief ?? `The server answered with status ${response.status}.`);
 }
 
 function report(trouble) {
-  const time = updatedAt.toLocaleTimeString("en-GB", { timeZone: document.body.dataset.zone, timeZoneName: "short" });
-  const message = trouble ? `Not updating. ${trouble} This page is as it was at ${time}.` : "";
+  const format = { timeZone: document.body.dataset.zone, dateStyle: "medium", timeStyle: "long" };
+  const since = () => updatedAt.toLocaleString("en-GB", format);
+  const message = trouble ? `Not updating. ${trouble} This page is from ${since()}.` : "";
   if (byId("stale").textContent !== message) byId("stale").textContent = message;
   document.body.classList.toggle("is-stale", Boolean(trouble));
   if (trouble && !document.title.startsWith("Not updating")) document.title = `Not updating · ${document.title}`;

@@ -68,8 +68,8 @@ def page(browser):
 
 
 def wait_for_refresh(page):
-    """Something that the server did not send goes away."""
-    page.evaluate("document.getElementById('main').append(Object.assign(document.createElement('hr'), {id: 'old'}))")
+    """Something at the top that the server did not send goes away, as a banner does."""
+    page.locator("main").evaluate("main => main.insertAdjacentHTML('afterbegin', ' <hr id=old> ')")
     expect(page.locator("#old")).to_have_count(0)
 
 
@@ -97,6 +97,7 @@ def test_trigger_and_watch_the_output_arrive(system, page):
     expect(page.locator("#heading")).to_contain_text("Running")
     wait_for(lambda: output.evaluate("box => box.scrollTop"), what="it to follow the end")
     output.evaluate("box => box.scrollTop = 40")  # a reader who scrolls away is left there
+    wait_for_refresh(page)
     system.conductor.write("go", "")
     expect(page.locator("#heading")).to_contain_text("Succeeded")
     expect(output).to_contain_text("second half")

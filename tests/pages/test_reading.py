@@ -44,7 +44,8 @@ def test_home_shows_health_and_never_calls_a_stopped_system_fine(bench, visitor,
     report_in()
     page = visitor.open("/")
     assert "No job is failing" in page.text
-    assert "first-1, 1 standby" in page.part("health").text and "5 of 8 slots free" in page.part("health").text
+    assert "1 leader, 1 standby first-1" in page.part("health").text
+    assert "5 of 8 slots free" in page.part("health").text
 
     bench.clock.advance(10 * MINUTE)
     page = visitor.open("/")
