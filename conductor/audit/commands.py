@@ -49,7 +49,7 @@ def local_guard(text: str, steps: list[Step]) -> str | None:
     for step in steps:
         if step.program in _PROCESS_SEARCHES:
             return step.program
-        for name in (*map(base_name, step.wrappers), step.program):
+        for name in (*step.wrappers, step.program):
             if name in _LOCKERS:
                 return name
     if "lock" in text and next(lock_files(steps), None):
@@ -83,7 +83,7 @@ def output_findings(steps: list[Step]) -> Iterator[Remark]:
 def daemon_findings(steps: list[Step]) -> Iterator[Remark]:
     waits = any(step.program == "wait" for step in steps)
     for step in steps:
-        names = {step.program, *map(base_name, step.wrappers)}
+        names = {step.program, *step.wrappers}
         if (step.then == "&" and not waits) or names & _DETACHERS:
             yield finding("daemon", "it leaves a process behind, which nothing watches and which ends with the pod")
         elif step.work and "timeout" not in names:

@@ -82,7 +82,7 @@ class _Shell:
         if not step.words or step.words[0] in _CONDITIONS:
             return
         yield from self.program(step.words[0])
-        wrappers = [base_name(word) for word in step.wrappers]
+        wrappers = step.wrappers
         if step.program in ("cd", "pushd"):
             folder = step.work[-1] if step.work[1:] else "~"
             if not self.has_folder(folder):

@@ -16,17 +16,10 @@ class Step:
     redirections: list[tuple[str, str]] = field(default_factory=list)  # operator and target
     then: str = ""  # the operator that follows, such as && or &
     work: list[str] = field(default_factory=list)  # the words past wrappers and interpreters
+    program: str = ""  # the base name of the first of them
+    wrappers: tuple[str, ...] = ()  # the base names of the words before, such as `nice`, `flock` and their arguments
     script: str | None = None  # what it hands to a shell, whose steps come next
     nested: bool = False  # it is in such a script
-
-    @property
-    def program(self) -> str:
-        return base_name(self.work[0]) if self.work else ""
-
-    @property
-    def wrappers(self) -> list[str]:
-        """The words before the work, such as `nice`, `flock` and their arguments."""
-        return self.words if self.script is not None else self.words[: len(self.words) - len(self.work)]
 
 
 def base_name(path: str) -> str:
@@ -50,7 +43,7 @@ def _split(text: str) -> list[Step]:
 
 
 def _script_in(words: list[str]) -> str | None:
-    for index, word in enumerate(words[:12]):
+    for index, word in enumerate(words[:-2][:12]):
         if (name := base_name(word)) in SHELLS and (script := inline_script(name, words[index:])) is not None:
             return script
         if name in ("ssh", "docker", "podman", "kubectl"):  # the script is for another machine
@@ -68,8 +61,9 @@ def read_steps(text: str, depth: int = 0) -> list[Step]:
         step.script = _script_in(step.words)
         if step.words or step.redirections or step.then == "&":
             steps.append(step)
-        if step.script is None:
-            step.work = unwrap(step.words)
-        elif depth < _DEEPEST:
+        if step.script is None and (work := unwrap(step.words)):
+            step.work, step.program = work, base_name(work[0])
+        step.wrappers = tuple(map(base_name, step.words[: len(step.words) - len(step.work)]))
+        if step.script is not None and depth < _DEEPEST:
             steps += read_steps(step.script, depth + 1)
     return steps

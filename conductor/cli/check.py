@@ -1,5 +1,6 @@
 """`conductor check`: explain and validate crontabs, with no database."""
 
+import gc
 import os
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,6 +69,7 @@ def check(
     from conductor.cli import check_output
     from conductor.crontab.report import build_report
 
+    gc.set_threshold(1_000_000)  # nearly all that is made here lives to the end, so searching for garbage is waste
     settings = read_settings(timezone, format, defaults, paths=paths, has_boot=not cluster, has_smtp=bool(smtp))
     window = _window(after, until, settings.timezone)
     report = build_report(read_input(paths), settings)

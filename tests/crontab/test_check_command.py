@@ -28,9 +28,11 @@ def test_json_lists_jobs_with_their_due_times_and_problems(conductor):
         }
     ]
     assert [task["name"] for task in report["tasks"]] == ["z"]
-    assert report["problems"] == [
-        {"file": path, "line": 2, "severity": "error", "code": "bad-hour", "message": "hour 25 is out of range (0-23)"}
-    ]
+    finding, error = report["problems"]
+    assert (finding["line"], finding["severity"], finding["code"]) == (1, "notice", "clock-change")
+    assert error.pop("remedy")
+    message = "hour 25 is out of range (0-23)"
+    assert error == {"file": path, "line": 2, "severity": "error", "code": "bad-hour", "message": message}
 
 
 def test_the_next_five_are_in_the_machines_zone(conductor):
@@ -46,7 +48,7 @@ def test_text_explains_each_job_and_shows_no_secret_or_escape(conductor):
     for part in ("At 02:30, on Monday", "Mon 2030-01-07 02:30 UTC", "-p*** '[red]\\x1b[2J'", "timeout=1h30m"):
         assert part in text
     assert f"{path}:3: warning: this job is never due" in text
-    assert text.endswith("2 jobs in 1 file: 1 warning\n")
+    assert text.endswith("2 jobs in 1 file: 2 warnings\n")
     assert "hunter2" not in text
 
 
