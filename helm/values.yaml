@@ -86,6 +86,8 @@ partitions: 1
 scheduler:
   # One leads, and the others stand by. They are spread over nodes where there are several.
   replicas: 2
+  # What holds the leader's lease. With "database", scheduling needs no API server, and no pod gets a token.
+  election: kubernetes
   # How long runs and their output are kept.
   retention: 30d
   # How long a worker may be silent before its runs are lost.

@@ -23,7 +23,7 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: {{ include "conductor.componentName" $pod }}
-      automountServiceAccountToken: true
+      automountServiceAccountToken: {{ eq $settings.election "kubernetes" }}
       {{- include "conductor.podSpec" $pod | nindent 6 }}
       containers:
         - name: scheduler
@@ -31,7 +31,7 @@ spec:
           args:
             - scheduler
             - {{ $folder }}
-            - --election=kubernetes
+            - --election={{ $settings.election }}
             - --lease-name={{ include "conductor.name" . }}
             - --partitions={{ int .Values.partitions }}
             - --timezone={{ .Values.timezone | default "UTC" }}
