@@ -59,6 +59,7 @@ def log_in(page, address, name="admin"):
     page.get_by_label("Password").fill(f"for {name}")
     page.get_by_role("button", name="Log in").click()
     expect(page.get_by_role("button", name="Log out")).to_be_visible()
+    page.wait_for_load_state()  # its scripts have run
 
 
 @pytest.fixture
@@ -118,6 +119,7 @@ def test_cancel_a_running_run(system, page):
 def test_a_refresh_keeps_focus_typing_and_an_open_form(system, page):
     log_in(page, system.url)
     page.keyboard.press("/")
+    expect(page.get_by_label("Search jobs")).to_be_focused()
     page.keyboard.type("impo")
     page.get_by_text("Pause everything…").click()
     page.get_by_label("Note").press_sequentially("half a sen")
