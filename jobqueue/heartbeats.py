@@ -22,7 +22,7 @@ class Heartbeats:
         if now - self._beat_at < self.every:
             return _LOOK_EVERY
         # Most runs end within moments, and cost nothing here. One that has ended counts until its result is stored.
-        lasting = [held for held in self._runner.running() if now - held.claimed_at > _LOOK_EVERY / 2]
+        lasting = [held for held in self._runner.unfinished() if now - held.claimed_at > _LOOK_EVERY / 2]
         lasting += [
             held
             for held in self._runner.ended(_MOST_UNSTORED)

@@ -71,6 +71,11 @@ class Runner:
         with self._lock:
             return list(self._running.values())
 
+    def unfinished(self) -> list[Held]:
+        """Those that run, and those that wait for a slot."""
+        with self._lock:
+            return [*self._running.values(), *self._unstarted]
+
     def has_unstarted(self) -> bool:
         return bool(self._unstarted)
 

@@ -39,6 +39,7 @@ class Plan:
     nodes: int = 2  # schedulers, and as many workers
     rest: float = 3  # mean seconds between two faults of a scheduler; other parts rest longer
     partitions: tuple[int, ...] = (1,)  # each start of a scheduler takes the next
+    restarts_broker: bool = True
 
 
 def random_line(chance, number):
@@ -136,7 +137,7 @@ class Chaos:
         parts = [("scheduler", node, 1) for node in schedulers] + [("worker", node, 1.5) for node in workers]
         parts += [("database", targets.Service(self.stack.database), 5), ("operator", operator, 0.2)]
         if self.stack.broker:
-            parts += [("broker", targets.Service(self.stack.broker), 4)]
+            parts += [("broker", targets.Service(self.stack.broker, plan.restarts_broker), 4)]
             parts += [("messages", targets.Messages(system, self.stack.broker), 2)]
         else:
             parts += [("pool", targets.Service(self.stack.pool), 4)]

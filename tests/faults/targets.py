@@ -113,11 +113,11 @@ class Worker(Node):
 class Service(Target):
     """The database, its pool or the broker."""
 
-    def __init__(self, server):
-        self.server = server
+    def __init__(self, server, restarts=True):
+        self.server, self.restarts = server, restarts
 
     def faults(self):
-        return ["kill", "stop", "freeze"]
+        return ["kill", "stop", "freeze"] if self.restarts else ["freeze"]
 
     def kill(self, seconds):
         with _between(self.server.kill, self.server.start):

@@ -1,4 +1,6 @@
-"""The reaper's view of time goes out of date between its first look and its verdict."""
+"""Moments at which a live worker's run could be mistaken for a lost one."""
+
+import time
 
 import pytest
 
@@ -6,6 +8,8 @@ from conductor.scheduler.chores import Reaper
 from conductor.scheduler.reachability import Reachability
 from conductor.store import reaping, results
 from conductor.times import MINUTE, SECOND
+from jobqueue.heartbeats import Heartbeats
+from jobqueue.runner import Runner
 from tests.support.store import Bench
 
 
@@ -61,5 +65,18 @@ def test_a_reaper_that_was_frozen_does_not_take_newer_heartbeats_for_stale_ones(
         return mark_lost(*arguments)
 
     monkeypatch.setattr(reaping, "mark_lost", frozen_first)
+
+    assert watched.verdict() == "running"
+
+
+def test_a_claimed_run_that_still_waits_for_a_slot_gets_heartbeats(bench):
+    watched = Watched(bench)
+    runner = Runner(bench.clock, slots=0, pass_env=(), output_limit=1024, on_result=lambda: None)
+    try:
+        runner.add([watched.claim], claimed_at=time.monotonic() - 70)
+        watched.watch(70)
+        Heartbeats(bench.db, runner).step()
+    finally:
+        runner.supervisor.close()
 
     assert watched.verdict() == "running"
