@@ -8,12 +8,13 @@ from conductor.alerts.records import Alert
 from conductor.crontab.command import input_starts_at
 from conductor.crontab.text import mask_passwords, readable
 from conductor.definition import Definition
+from conductor.errors import NotFoundError
 from conductor.runs.keys import RunKey
 from conductor.store.alerts import get_incidents
 from conductor.store.database import reads
 from conductor.store.definitions import get_definition
 from conductor.store.output import last_output
-from conductor.store.rows import get_jobs, get_runs
+from conductor.store.rows import get_jobs, get_run
 from conductor.store.transaction import Transaction
 from conductor.times import to_datetime
 from conductor.views.wording import counted, last_lines, redirect_of, shown_command
@@ -44,11 +45,13 @@ def hide_variables(text: str, definition: Definition) -> str:
 
 @reads
 def details_of(tx: Transaction, alert: Alert) -> Details:
-    keys = [RunKey.parse(alert.run_id)] if alert.run_id and alert.kind != "recovered" else []
-    run = next(iter(get_runs(tx, keys).values()), None)
-    if run is None:
+    if alert.run_id is None or alert.kind == "recovered":
         return Details(alert.cause)
-    definition = get_definition(tx, run.owner_id, run.definition_id)
+    try:
+        run = get_run(tx, RunKey.parse(alert.run_id))
+        definition = get_definition(tx, run.owner_id, run.definition_id)
+    except NotFoundError:  # it expired while the destination was away
+        return Details(alert.cause)
     job = get_jobs(tx, [run.job_id]).get(run.job_id)
     due = to_datetime(run.due_at, ZoneInfo(job.timezone if job else "UTC"))
     facts = [f"{'Triggered' if run.origin == 'manual' else 'Due'} {due:%Y-%m-%d %H:%M:%S %Z}"]

@@ -11,6 +11,8 @@ from conductor.alerts.records import Alert, Kind
 from conductor.crontab.text import printable
 from conductor.views.wording import counted
 
+Tone = Literal["failure", "warning", "success"]
+
 LONGEST = 2900  # Slack cuts a section at 3,000 characters
 _DETAILED = 3
 _NAMED = 8
@@ -33,7 +35,7 @@ _MENTION = re.compile(r"(?<![^\W_])@|@(?=everyone|here|channel|all|&?\d+>)|(?<=<
 class Digest:
     title: str
     body: str
-    tone: Literal["failure", "warning", "success", "info"]
+    tone: Tone
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,7 @@ def compose(alerts: Sequence[Alert], details_of: Callable[[Alert], Details], sty
     """`alerts` are oldest first."""
     groups = _grouped(alerts)
     kinds = {group[0].kind for group in groups}
-    tone: Literal["failure", "warning", "success"] = "success" if kinds == {"recovered"} else "warning"
+    tone: Tone = "success" if kinds == {"recovered"} else "warning"
     if kinds & {"failed", "lost", "missed"}:
         tone = "failure"
     alone = len(groups) == len(groups[0]) == 1

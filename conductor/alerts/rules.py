@@ -56,7 +56,7 @@ def trouble(kind: Kind, owner: Job, event: Event, run: Run | None) -> Alert:
     elif kind == "skipped":
         headline = f"was skipped {event.streak} times in a row"
         run_id = (run and run.blocked_by) or run_id  # the run in the way is the one to look at
-    elif event.streak > 1:
+    elif kind == "failed" and event.streak > 1:
         headline += f" ({event.streak} in a row)"
     return Alert(kind, owner.id, owner.name, run_id, headline, cause)
 

@@ -14,12 +14,13 @@ from conductor.alerts.digest import Style, compose
 from conductor.alerts.letters import Letter, UnsendableError
 from conductor.alerts.records import Alert, DeliveryError, Message
 from conductor.alerts.smtp import DeferredError, Smtp
+from conductor.errors import NotFoundError
 from conductor.runs.keys import RunKey
 from conductor.store import alerts as store
 from conductor.store.database import Database
 from conductor.store.definitions import get_definition
 from conductor.store.output import read_output
-from conductor.store.rows import get_runs
+from conductor.store.rows import get_run
 from conductor.telemetry.counters import DELIVERIES
 from conductor.times import MINUTE, SECOND, format_duration
 
@@ -132,9 +133,11 @@ class MailSender(Sender):
         store.delete_messages(self._db, [message])
 
     def _letter(self, key: RunKey) -> Letter:
-        run = get_runs(self._db, [key]).get(key)
-        if run is None:
-            raise UnsendableError("the run and its output have expired")
+        try:
+            run = get_run(self._db, key)
+            definition = get_definition(self._db, run.owner_id, run.definition_id)
+        except NotFoundError:
+            raise UnsendableError("the run and its output have expired") from None
         output, position, more = b"", 0, True
         while more and len(output) <= LONGEST_MAIL:
             part = read_output(self._db, key, position)
@@ -142,5 +145,4 @@ class MailSender(Sender):
         if len(output) > LONGEST_MAIL:
             output = output[:LONGEST_MAIL] + f"\n[... the rest: conductor logs {key.id} ...]\n".encode()
         link = f"{self._public_url}/runs/{key.id}" if self._public_url else None
-        definition = get_definition(self._db, run.owner_id, run.definition_id)
         return self._smtp.envelopes.for_run(run, definition, output, link)

@@ -11,7 +11,9 @@ from conductor.store.database import reads
 from conductor.store.nodes import Node, list_nodes
 from conductor.store.queries.backlog import Depth, count_dead, count_running, queue_depths
 from conductor.store.queries.jobs import count_jobs, earliest_due_time
+from conductor.store.queries.tasks import waiting_commands
 from conductor.store.sources import list_sources
+from conductor.store.task_counts import get_counts
 from conductor.store.transaction import PAGE, Transaction
 from conductor.telemetry.counters import MOST_QUEUES, OTHER_QUEUES
 from conductor.times import SECOND
@@ -50,6 +52,7 @@ def installation(tx: Transaction) -> list[Metric]:
         *_work(tx, workers),
         *_queues(queue_depths(tx), workers, now),
         *_jobs(tx),
+        *_tasks(tx, now),
         *_alerting(tx, now),
     ]
 
@@ -100,6 +103,14 @@ def _jobs(tx: Transaction) -> Iterator[Metric]:
     yield labelled("job_last_success_timestamp_seconds", "When a job last succeeded.", labels, successes)
     failures = (([job.id, job.name], job.failures) for job in health)
     yield labelled("job_failures", "Due times in a row that ended badly.", labels, failures)
+
+
+def _tasks(tx: Transaction, now: int) -> Iterator[Metric]:
+    commands, labels = waiting_commands(tx)[:MOST_JOBS], ["job_id", "name"]
+    pending = (([job.id, job.name], get_counts(tx, job.id).pending) for job, _ in commands)
+    yield labelled("tasks_pending", "A command's tasks that have a due time.", labels, pending)
+    lags = (([job.id, job.name], _age(due_at, now)) for job, due_at in commands)
+    yield labelled("task_lag_seconds", "How long the first of them has been due.", labels, lags)
 
 
 def _alerting(tx: Transaction, now: int) -> Iterator[Metric]:

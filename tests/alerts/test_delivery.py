@@ -8,8 +8,9 @@ from sqlalchemy import select
 from conductor.alerts.chat import Chat
 from conductor.alerts.ping import Monitor, Pinger
 from conductor.alerts.senders import LONGEST_BACKOFF, TURN
+from conductor.alerts.smtp import Smtp
 from conductor.alerts.triage import KEPT_FOR
-from conductor.store import alerts, tables
+from conductor.store import alerts, retention, tables
 from conductor.telemetry.counters import REGISTRY
 from conductor.times import DAY, HOUR, MINUTE, SECOND
 from tests.alerts.rig import Rig
@@ -114,6 +115,29 @@ def test_an_alert_raised_during_a_delivery_is_kept(bench, chat, web):
         sending.result()
     rig.step()
     assert web.titles() == ["backup failed", "backup recovered"]
+
+
+def test_a_destination_that_hangs_is_given_up_on_for_now(bench, chat, web, monkeypatch):
+    monkeypatch.setattr("conductor.alerts.chat.TIMEOUT", 0.2)
+    bench.load(CRONTAB)
+    web.answering.clear()
+    Rig(bench, chats=[chat]).minute("failed")
+    assert deliveries(chat, "failed") == 1
+    assert alerts.waiting_span(bench.db, chat.name)
+
+
+def test_an_alert_outlives_its_run_and_a_mail_does_not(bench, chat, web, mailbox):
+    bench.load("MAILTO=ops@example.com\n" + CRONTAB)
+    rig = Rig(bench, chats=[chat], smtp=Smtp(f"smtp://127.0.0.1:{mailbox.port}"))
+    bench.execute(rig.due()[0], "failed", b"oops", mail=True)
+    rig.alerting.triage.step()
+    bench.execute(rig.due()[0], "failed")
+    bench.clock.advance(HOUR)
+    retention.prune_runs(bench.db, MINUTE)
+    assert len(bench.runs()) == 1
+    rig.step()
+    assert web.posted()[0]["message"].startswith("exit 1\nRun ")
+    assert (mailbox.envelopes, alerts.waiting_span(bench.db, "smtp")) == ([], None)
 
 
 def test_a_standby_does_nothing(bench, chat, web):

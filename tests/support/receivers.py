@@ -5,6 +5,7 @@ import email.policy
 import json
 import ssl
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -36,10 +37,11 @@ class WebReceiver:
                 receiver.answering.wait(60)
                 if (status := receiver.status) == 200:
                     receiver.requests.append(Request(self.path, body))
-                self.send_response(status)
-                self.send_header("Content-Length", "2")
-                self.end_headers()
-                self.wfile.write(b"ok")
+                with suppress(ConnectionError):  # the sender gave up waiting
+                    self.send_response(status)
+                    self.send_header("Content-Length", "2")
+                    self.end_headers()
+                    self.wfile.write(b"ok")
 
             do_GET = do_POST
 
