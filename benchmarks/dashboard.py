@@ -11,6 +11,7 @@ import http.client
 import json
 import os
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -182,6 +183,7 @@ def main():
     parser.add_argument("--requests", type=int, default=60, help="for each address")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the addresses that contain this")
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the servers are stopped
     server = MariaDB("--innodb-buffer-pool-size=1G", "--innodb-log-file-size=512M", durable=True)
     server.data = arguments.data.resolve() if arguments.data else server.data
     with server:

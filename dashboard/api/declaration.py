@@ -94,7 +94,7 @@ def _read_input(operation: Operation) -> dict[str, BaseModel]:
     readers = {"query": _read_query, "headers": _read_headers, "body": _read_body}
     found = {}
     # A body that the route would pass over, such as one with a command in it, is refused.
-    unwanted = {} if operation.method == "GET" else {"body": Input}
+    unwanted: dict[str, type[BaseModel]] = {} if operation.method == "GET" else {"body": Input}
     for place, model in {**unwanted, **operation.models}.items():
         try:
             found[place] = readers[place](model)

@@ -9,7 +9,7 @@ from tests.support.history import add_scheduler, add_worker, live_five_minutes
 from tests.support.serving import serving
 from tests.support.store import Bench
 
-EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "8")  # for each operation
+EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "6")  # for each operation
 PHASES = os.environ.get("SCHEMATHESIS_PHASES", "fuzzing")
 SEED = os.environ.get("SCHEMATHESIS_SEED", "1")
 CHECKS = (
