@@ -11,7 +11,7 @@ JOBS ?= $(if $(CONDUCTOR_TEST_DATABASE),0,3)
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: benchmark-dashboard chaos benchmark test-cluster help run test lint test-servers constraints
+.PHONY: benchmark-tasks benchmark-dashboard chaos benchmark test-cluster help run test lint test-servers constraints
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s%s\n", $$1, $$2}'
@@ -29,6 +29,10 @@ test-cluster: $(VENV)/.dev-installed ## Build the image and test the chart with 
 benchmark: $(VENV)/.dev-installed ## Race cron, Celery beat, RedBeat and APScheduler; needs root and a quiet machine
 	@$(INSTALL) -c constraints.txt -e '.[benchmark]'
 	$(BIN)/python -m benchmarks.burst $(ARGS)
+
+benchmark-tasks: $(VENV)/.dev-installed ## Compare 10,000 stored tasks with 10,000,000; ARGS=--help lists the settings
+	@$(INSTALL) -c constraints.txt -e '.[benchmark]'
+	$(BIN)/python -m benchmarks.ten_million $(ARGS)
 
 benchmark-dashboard: $(VENV)/.dev-installed ## Time the pages on 10,000 jobs and 1,000,000 runs; ARGS=--help lists the settings
 	$(BIN)/python -m benchmarks.dashboard $(ARGS)

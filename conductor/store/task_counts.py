@@ -30,7 +30,7 @@ class Counts(NamedTuple):
 
 @reads
 def get_counts(tx: Transaction, command_id: str) -> Counts:
-    totals = {name: total for name, total in tx.execute(_READ, {"command": command_id})}
+    totals: dict[str, int] = {row.name: row.total for row in tx.execute(_READ, {"command": command_id})}
     return Counts(max(0, totals.get("created", 0) - totals.get("settled", 0)), totals.get("paid_until", 0))
 
 

@@ -14,6 +14,7 @@ from conductor.times import format_time
 from conductor.views.concerns import concerns
 from conductor.views.runs import run_views
 from conductor.views.shapes import CrontabProblem, JobCounts, QueueView, SchedulerView, Status, WorkerView
+from conductor.views.task_backlog import task_concerns
 from conductor.views.waiting import free_slots, serving
 from conductor.views.wording import pause_view, time_or_none
 
@@ -56,7 +57,7 @@ def status(tx: Transaction) -> Status:
         "dead_letters": min(dead, MOST_DEAD_COUNTED),
         "more_dead_letters": dead > MOST_DEAD_COUNTED,
     }
-    view["concerns"] = list(concerns(view, earliest_due_time(tx)))
+    view["concerns"] = [*concerns(view, earliest_due_time(tx)), *task_concerns(tx)]
     view["healthy"] = all(concern["severity"] != "error" for concern in view["concerns"])
     return view
 

@@ -3,15 +3,17 @@
 from conductor.runs.records import Job
 from conductor.store.controls import get_pauses
 from conductor.store.nodes import list_nodes
-from conductor.store.queries.tasks import first_due_times
+from conductor.store.queries.tasks import first_due_times, waiting_commands
 from conductor.store.task_counts import get_counts
 from conductor.store.transaction import Transaction
-from conductor.times import SECOND, format_time
-from conductor.views.shapes import Backlog
+from conductor.times import MINUTE, SECOND, format_time
+from conductor.views.shapes import Backlog, Concern
 from conductor.views.waiting import serving
+from conductor.views.wording import roughly
 
 MOST_DUE_COUNTED = 1000
 _LATE = 2 * SECOND
+_MOST_CONCERNS = 5
 
 
 def backlog_of(tx: Transaction, command: Job) -> Backlog:
@@ -24,6 +26,20 @@ def backlog_of(tx: Transaction, command: Job) -> Backlog:
         "first_due_at": None if first is None else format_time(first),
         "waiting": None if first is None else why_held(tx, command, first),
     }
+
+
+def task_concerns(tx: Transaction) -> list[Concern]:
+    """Tasks that wait are no runs yet, so nothing else in the status would show them."""
+    now = tx.now()
+    late = sorted((each for each in waiting_commands(tx) if now - each[1] > MINUTE), key=lambda each: each[1])
+    return [
+        {
+            "severity": "warning",
+            "code": "tasks",
+            "message": f"A task of {job.name} has waited {roughly(now - due_at)}: {why_held(tx, job, due_at)}.",
+        }
+        for job, due_at in late[:_MOST_CONCERNS]
+    ]
 
 
 def why_held(tx: Transaction, command: Job, due_at: int) -> str | None:

@@ -1,9 +1,11 @@
 import pytest
 
 from conductor.tasks.limits import Limits
+from conductor.telemetry.gauges import installation
 from conductor.times import MINUTE, SECOND
 from dashboard.app import create_app
 from dashboard.settings import Settings
+from tests.support.history import add_scheduler
 from tests.tasks.desk import command
 
 TASKS = "/api/v1/tasks"
@@ -63,6 +65,23 @@ def test_mistakes_are_refused_with_their_cause(desk):
         assert (answer.status_code, words in answer.json["error"]["message"]) == (status, True), answer.json
     assert desk.pending() == 0
     assert client.get(f"{TASKS}/{desk.job('backup').id}").status_code == 404
+
+
+def test_a_name_of_blanks_finds_no_task(any_desk):
+    client = client_of(any_desk)
+    any_desk.create()
+    assert client.get("/api/v1/job-id?name=%20").status_code == 404
+
+
+def test_tasks_that_wait_show_in_the_status_and_the_metrics(desk):
+    client = client_of(desk)
+    desk.create(3)
+    desk.clock.advance(2 * MINUTE)
+    add_scheduler(desk, broker_error=None)
+    concerns = {concern["code"]: concern["message"] for concern in client.get("/api/v1/status").json["concerns"]}
+    assert concerns["tasks"] == "A task of remind has waited 2m: no worker serves queue default."
+    values = {family.name: [sample.value for sample in family.samples] for family in installation(desk.db)}
+    assert (values["conductor_tasks_pending"], values["conductor_task_lag_seconds"]) == ([3], [120])
 
 
 def test_bulk_makes_all_or_none_and_the_list_pages_through_them(any_desk):

@@ -100,7 +100,8 @@ def troubled_jobs(tx: Transaction, most: int) -> list[Job]:
 def jobs_named(tx: Transaction, name: str, most: int) -> list[Job]:
     """Current ones first, then the retired, latest first."""
     order = case((_CURRENT, 0), else_=1), jobs.c.retired_at.desc(), jobs.c.id
-    return [Job(*row) for row in tx.execute(SELECT_JOBS.where(jobs.c.name == name).order_by(*order).limit(most))]
+    named = SELECT_JOBS.where(jobs.c.name == name, _LISTED)  # to MySQL, a name of blanks equals that of every task
+    return [Job(*row) for row in tx.execute(named.order_by(*order).limit(most))]
 
 
 @reads

@@ -6,7 +6,7 @@ from conductor.runs.keys import RunKey
 from conductor.runs.records import Job
 from conductor.store.database import reads
 from conductor.store.queries.paging import beyond
-from conductor.store.rows import SELECT_JOBS
+from conductor.store.rows import SELECT_JOBS, get_jobs
 from conductor.store.tables.jobs import jobs, runs
 from conductor.store.transaction import PAGE, Transaction
 
@@ -18,6 +18,13 @@ _COMMANDS = select(jobs.c.id).where(jobs.c.parent_id == "", jobs.c.next_due_at.i
 def command_ids(tx: Transaction) -> list[str]:
     """Removed commands too."""
     return sorted(tx.execute(_COMMANDS.limit(PAGE)).scalars())
+
+
+@reads
+def waiting_commands(tx: Transaction) -> list[tuple[Job, int]]:
+    """The commands that have tasks pending, by name, each with its first due time."""
+    commands = sorted(get_jobs(tx, command_ids(tx)).values(), key=lambda job: job.name)
+    return [(job, due_at) for job in commands for due_at in first_due_times(tx, job.id, None, 1)]
 
 
 @reads
