@@ -14,8 +14,8 @@ from conductor.crontab.model import ReadSettings, Snapshot, SourceFile
 from conductor.runs.overlap import let_go, never_started, new_run
 from conductor.runs.planning import timetable_of
 from conductor.runs.records import ACTIVE, BAD, Job, Run
-from conductor.scheduler.loader import content_digest, load
-from conductor.store import audit, controls, loading, nodes
+from conductor.scheduler.loader import load, version_of
+from conductor.store import audit, controls, nodes
 from conductor.store.rows import SELECT_JOBS
 from conductor.store.tables import jobs as tables
 from conductor.times import DAY, HOUR, MINUTE, SECOND
@@ -44,7 +44,7 @@ def load_jobs(db, count):
         files.setdefault(f"{team}/host-{number // 1000}", []).append(line)
     sources = tuple(SourceFile(name, name, "".join(lines).encode()) for name, lines in files.items())
     snapshot, settings = Snapshot(sources, (), True), ReadSettings()
-    load(db, snapshot, settings, loading.Version(content_digest(snapshot, settings), db.now()))
+    load(db, snapshot, settings, version_of(snapshot, settings, db.now()))
 
 
 def read_jobs(db):

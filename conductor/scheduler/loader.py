@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 
 import structlog
 
@@ -10,6 +11,7 @@ from conductor.crontab.changes import plan_load
 from conductor.crontab.files import read_paths, signature
 from conductor.crontab.model import Problem, ReadSettings, Snapshot
 from conductor.crontab.parser import parse_all
+from conductor.definition import digest
 from conductor.errors import DatabaseError
 from conductor.runs.keys import new_token
 from conductor.store import loading, sources
@@ -28,7 +30,7 @@ _MOST_LOGGED = 30
 def load(db: Database, snapshot: Snapshot, settings: ReadSettings, version: Version) -> bool:
     """False if the database already holds this content, or newer."""
     token = new_token()
-    if not loading.begin_load(db, Version(version.digest, version.stamp, token)):
+    if not loading.begin_load(db, replace(version, loader=token)):
         return False
     crontabs = parse_all(snapshot.files, settings)
     loaded_before = {source.file for source in sources.list_sources(db) if source.loaded_at is not None}
@@ -52,12 +54,13 @@ def load(db: Database, snapshot: Snapshot, settings: ReadSettings, version: Vers
     return True
 
 
-def content_digest(snapshot: Snapshot, settings: ReadSettings) -> str:
-    content = hashlib.sha256(repr((__version__, settings, snapshot.complete, snapshot.problems)).encode())
+def version_of(snapshot: Snapshot, settings: ReadSettings, stamp: int, settings_stamp: int = 0) -> Version:
+    content = hashlib.sha256(repr((snapshot.complete, snapshot.problems)).encode())
     for file in snapshot.files:
         content.update(repr((file.name, len(file.data))).encode())
         content.update(file.data)
-    return content.hexdigest()
+    files = content.hexdigest()
+    return Version(digest(repr((__version__, settings, files))), stamp, None, files, settings_stamp)
 
 
 def _log_problems(problems: list[Problem]) -> None:
@@ -109,10 +112,10 @@ class Loader:
         if signature(self._paths) != self._seen:
             return
         self._read = self._seen
-        digest = content_digest(snapshot, self._settings)
+        seen = version_of(snapshot, self._settings, stamp, self._current[1].settings_stamp if self._current else stamp)
         # Files that were rewritten while we were frozen may have held other content in between: an edit, undone.
-        if self._current is None or digest != self._current[1].digest or self._was_blind:
-            self._current, self._newest_stamp = (snapshot, Version(digest, stamp)), stamp
+        if self._current is None or seen.digest != self._current[1].digest or self._was_blind:
+            self._current, self._newest_stamp = (snapshot, seen), stamp
 
     def _new_stamp(self) -> int:
         """Now, and later than every stamp known so far, even if the clock has stepped back."""
@@ -124,6 +127,10 @@ class Loader:
 
     def _bring_up_to_date(self, snapshot: Snapshot, ours: Version) -> None:
         stored = loading.stored_version(self._db)
+        if stored and stored.files == ours.files and stored.settings_stamp < ours.settings_stamp:
+            # In a rolling restart, a scheduler with the old flags may have been the last to see the new files.
+            ours = replace(ours, stamp=max(ours.stamp, stored.stamp + 1))
+            self._current = snapshot, ours
         if stored and stored.digest != ours.digest and stored.stamp >= ours.stamp:
             if stored != self._warned_of:
                 self._warned_of = stored

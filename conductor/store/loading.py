@@ -1,7 +1,7 @@
 """Writing crontabs into the jobs table, a page at a time, so that a large load delays no due job."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from sqlalchemy import or_, select
@@ -37,6 +37,8 @@ class Version:
     digest: str
     stamp: int
     loader: str | None = None  # the token of the load in progress; None once it is complete
+    files: str = ""  # digest of the files alone, without the settings that they are read with
+    settings_stamp: int = 0  # when the scheduler that has those settings started
 
 
 class OvertakenError(ConflictError):
@@ -57,7 +59,8 @@ def begin_load(tx: Transaction, ours: Version) -> bool:
         return True
     if stored.digest != ours.digest:
         return False
-    _set_version(tx, Version(ours.digest, max(stored.stamp, ours.stamp), stored.loader and ours.loader))
+    stamp, settings_stamp = max(stored.stamp, ours.stamp), max(stored.settings_stamp, ours.settings_stamp)
+    _set_version(tx, replace(ours, stamp=stamp, settings_stamp=settings_stamp, loader=stored.loader and ours.loader))
     return stored.loader is not None
 
 
@@ -70,17 +73,17 @@ def check_loader(tx: Transaction, token: str) -> Version:
 
 def complete_load(tx: Transaction, token: str, **counts: int) -> None:
     stored = check_loader(tx, token)
-    _set_version(tx, Version(stored.digest, stored.stamp))
+    _set_version(tx, replace(stored, loader=None))
     if any(counts.values()):
         record(tx, ACTOR, "load", "", **counts)
 
 
 def _version(value: Any) -> Version | None:
-    return Version(value["digest"], value["stamp"], value["loader"]) if value else None
+    return Version(*(value[field.name] for field in fields(Version))) if value else None
 
 
 def _set_version(tx: Transaction, version: Version) -> None:
-    set_control(tx, _VERSION, {"digest": version.digest, "stamp": version.stamp, "loader": version.loader})
+    set_control(tx, _VERSION, asdict(version))
 
 
 def stored_jobs(db: Database) -> list[StoredJob]:

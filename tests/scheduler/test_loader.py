@@ -9,10 +9,10 @@ from conductor.times import HOUR
 class Host:
     """A scheduler with its own copy of the crontab."""
 
-    def __init__(self, bench, folder, text, leads, has_boot=False):
+    def __init__(self, bench, folder, text, leads, has_boot=False, **settings):
         folder.mkdir(exist_ok=True)
         self.bench, self.file, self.leads = bench, folder / "tab", leads
-        self.loader = Loader(bench.db, [str(folder)], ReadSettings(has_boot=has_boot), lambda: self.leads)
+        self.loader = Loader(bench.db, [str(folder)], ReadSettings(has_boot=has_boot, **settings), lambda: self.leads)
         self.edit(text)
 
     def edit(self, text):
@@ -73,3 +73,12 @@ def test_reboot_jobs_run_once_for_each_start_unless_paused(bench, tmp_path):
         assert [run.origin for run in bench.runs()] == ["reboot"] * expected
         if expected == 2:
             actions.pause(bench.db, bench.job().id, "ana")
+
+
+def test_new_flags_win_even_if_an_old_scheduler_was_the_last_to_see_the_new_files(bench, leader, tmp_path):
+    restarted = Host(bench, tmp_path / "restarted", "@daily one\n@daily two\n", leads=False, timezone="Asia/Tokyo")
+    leader.edit("@daily one\n@daily two\n")
+    for leading in (restarted, leader):
+        leader.leads, restarted.leads = leading is leader, leading is restarted
+        leading.look()
+        assert [job.timezone for job in bench.jobs()] == ["Asia/Tokyo"] * 2

@@ -4,7 +4,7 @@ from conductor.crontab.model import ReadSettings, Snapshot, SourceFile
 from conductor.runs.endings import Ending
 from conductor.runs.keys import new_token
 from conductor.runs.records import Job, Run
-from conductor.scheduler.loader import content_digest, load
+from conductor.scheduler.loader import load, version_of
 from conductor.store import claims, loading, migrate, results, scheduling
 from conductor.store.database import Database
 from conductor.store.output import NewOutput
@@ -36,7 +36,7 @@ class Bench:
         sources = tuple(SourceFile(name, name, text.encode("utf-8", "surrogateescape")) for name, text in named.items())
         snapshot, reading = Snapshot(sources, (), complete), ReadSettings(**settings)
         stored = loading.stored_version(self.db)
-        version = loading.Version(content_digest(snapshot, reading), stored.stamp + 1 if stored else self.clock.now())
+        version = version_of(snapshot, reading, stored.stamp + 1 if stored else self.clock.now())
         return load(self.db, snapshot, reading, version)
 
     def tick(self, at=None):
