@@ -26,7 +26,6 @@ from tests.faults.system import System
 
 _OVERLAPS = ("skip", "allow", "queue", "replace")
 _CATCHUPS = ("latest", "all", "none")
-_SCHEDULES = ("@every 1s", "@every 1s", "@every 1s", "@every 2s", "@every 3s")
 _ON_SCHEDULE = runs.c.origin == "schedule", runs.c.attempt == 1
 
 
@@ -42,15 +41,21 @@ class Plan:
     restarts_broker: bool = True
 
 
+def random_schedule(chance, catchup):
+    # A backlog is worked off one run at a time. Such jobs are short and rarer, or a busy machine would never catch up.
+    return f"@every {chance.choice((2, 3) if catchup == 'all' else (1, 1, 1, 1, 2))}s"
+
+
 def random_line(chance, number):
     """Twelve jobs in a row have every pair of overlap and catch-up policies."""
     catchup = _CATCHUPS[number % 3]
     options = [f"catchup={catchup}", f"retries={chance.choice((0, 0, 1, 2))} backoff=300ms"]
     options += chance.choices(("", "jitter=400ms", "timeout=1s", "deadline=5s"), (5, 1, 1, 1))
-    # A backlog is worked off one run at a time, so long runs there would only make the end slow.
     lasts = chance.choice((0, 0, 0.1) if catchup == "all" else (0, 0, 0, 0.3, 1.3, 2.6))
     fails = chance.choice((0, 0, 0, 0, 1, 2)) if catchup != "all" else 0
-    return Line(f"job-{number}", chance.choice(_SCHEDULES), lasts, fails, _OVERLAPS[number % 4], " ".join(options))
+    return Line(
+        f"job-{number}", random_schedule(chance, catchup), lasts, fails, _OVERLAPS[number % 4], " ".join(options)
+    )
 
 
 class Operator(targets.Target):
@@ -67,7 +72,7 @@ class Operator(targets.Target):
 
     def retime(self, _seconds):
         index = self.chance.randrange(len(self.lines))
-        self.lines[index] = replace(self.lines[index], schedule=self.chance.choice(_SCHEDULES))
+        self.lines[index] = replace(self.lines[index], schedule=random_schedule(self.chance, _CATCHUPS[index % 3]))
         self._write()
 
     def remove(self, _seconds):
@@ -150,6 +155,7 @@ class Chaos:
                 self._over.set()
             for lane in lanes:
                 lane.result()
+        system.settle()
         system.wait_for_progress(*(line.name for line in operator.present()))
         assert all(node.process.running for node in workers + schedulers)
         return system.check()

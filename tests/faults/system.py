@@ -170,16 +170,23 @@ class System(Conductor):
         """For a fault that has to last, or to show that something does not happen."""
         threading.Event().wait(seconds)
 
-    def evidence(self, patience=PATIENCE):
-        """Waits for the due times so far to settle. Whatever has not by then is for the checker to report."""
+    def settle(self, patience=PATIENCE):
+        """Wait for the runs of every due time so far to end, or for none to end within `patience`. Returns the time."""
         until = self.now()
 
-        def is_settled():
-            due = any(job.next_due_at and job.next_due_at <= until for job in self.jobs())
-            return not due and not self.runs(None, runs.c.state.in_(LIVE), runs.c.due_at <= until)
+        def open_items():
+            due = {job.id for job in self.jobs() if job.next_due_at and job.next_due_at <= until}
+            return due | {run.id for run in self.runs(None, runs.c.state.in_(LIVE), runs.c.due_at <= until)}
 
         with suppress(AssertionError):
-            self.wait(is_settled, "the runs to end", patience)
+            while waiting := self.wait(lambda: [open_items()], "the database")[0]:
+                self.wait(lambda waiting=waiting: waiting - open_items(), "a run to end", patience)
+                self.let_pass(0.2)
+        return until
+
+    def evidence(self, patience=PATIENCE):
+        """Whatever does not settle is for the checker to report."""
+        until = self.settle(patience)
         return Evidence(until, self.jobs(), self.runs(), self.rows(select(audit)), self.ledger.read())
 
     def check(self):
