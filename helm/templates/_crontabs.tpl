@@ -58,13 +58,11 @@ with dots again.
   {{- fail (printf "the crontabs take %d bytes, and a ConfigMap holds 1048576" $bytes) -}}
 {{- end -}}
 
-{{- /*
-A pod's items and flags are fixed, and the kubelet may bring an edit to a pod that is being replaced. So each set of
-them has its own ConfigMap, or an old leader could load a mixture and make it look like the newest version.
-*/ -}}
-{{- $fixed := list (ternary $items list $renamed) (pick .Values "timezone" "format" "defaults" "shadow") -}}
-{{- $own := print (include "conductor.name" .) "-crontabs-" (toJson $fixed | sha256sum | trunc 8) -}}
-{{- $crontabs := dict "name" (.Values.existingConfigMap | default $own) "files" $files -}}
-{{- if $renamed }}{{ $_ := set $crontabs "items" $items }}{{ end -}}
-{{- toJson $crontabs -}}
+{{- $name := .Values.existingConfigMap | default (print (include "conductor.name" .) "-crontabs") -}}
+{{- if $renamed -}}
+  {{- /* A pod's items are fixed. With a new ConfigMap for each set of paths, an old pod never sees half a change. */ -}}
+  {{- dict "name" (print $name "-" (toJson $items | sha256sum | trunc 8)) "files" $files "items" $items | toJson -}}
+{{- else -}}
+  {{- dict "name" $name "files" $files | toJson -}}
+{{- end -}}
 {{- end }}

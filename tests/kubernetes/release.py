@@ -16,14 +16,12 @@ class Release(Namespace):
         volume = wait_for(lambda: self.get("pvc/ledger")["spec"].get("volumeName"), 60)
         self.ledger = cluster.state / Path(self.get(f"pv/{volume}")["spec"]["local"]["path"]).relative_to("/")
 
-        small = {"requests": {"cpu": "10m"}}  # two revisions of everything must fit on a node with two cores
         self.values = {
             "timezone": "Asia/Tokyo",
             "image": {"repository": "localhost/cron-conductor", "tag": "test"},
             "mysql": {"image": "localhost/mysql:test"},
             "redis": {"image": "localhost/redis:test"},
             "workerDefaults": {
-                "resources": small,
                 "volumes": [{"name": "ledger", "persistentVolumeClaim": {"claimName": "ledger"}}],
                 "volumeMounts": [{"name": "ledger", "mountPath": "/ledger"}],
             },

@@ -66,21 +66,14 @@ def test_an_edit_replaces_the_schedulers_and_nothing_else():
     before = render(timezone="UTC", crontabs={"a": LINE})
     after = render(timezone="UTC", crontabs={"a": LINE * 2})
     changed = {name for name in before if before[name] != after[name] and not name.startswith("Secret/")}
-    assert {name.partition("-crontabs-")[0] for name in changed} == {
-        "ConfigMap/conductor",
-        "Deployment/conductor-scheduler",
-    }
+    assert changed == {"ConfigMap/conductor-crontabs", "Deployment/conductor-scheduler"}
 
 
-def test_a_pod_never_meets_files_meant_for_other_paths_or_settings_than_its_own():
-    def name(crontabs, timezone="UTC", **settings):
-        return pod(render(crontabs=crontabs, timezone=timezone, **settings), "scheduler")["volumes"][0]["configMap"][
-            "name"
-        ]
+def test_a_pod_never_meets_a_config_map_with_other_paths_than_its_own():
+    def name(**files):
+        return pod(render(timezone="UTC", crontabs=files), "scheduler")["volumes"][0]["configMap"]["name"]
 
-    assert name({"cron.d/a": LINE}) == name({"cron.d/a": LINE * 2}) != name({"cron.d/b": LINE})
-    changes = [{}, {"timezone": "Asia/Tokyo"}, {"shadow": True}, {"format": "user"}, {"defaults": {"retries": 1}}]
-    assert len({name({"a": LINE}, **change) for change in changes}) == len(changes)
+    assert name(**{"cron.d/a": LINE}) == name(**{"cron.d/a": LINE * 2}) != name(**{"cron.d/b": LINE})
 
 
 @pytest.mark.parametrize(
