@@ -35,7 +35,7 @@ def mark_lost(db: Database, earliest: int, latest: int, confirm: Callable[[int],
         return Ending("lost", now, "lost", reason)
 
     silent = or_(runs.c.heartbeat_at < earliest, runs.c.heartbeat_at > latest)
-    keys = _find(db, runs.c.state == "running", silent)
+    keys = _find(db, ("state", "due_at"), runs.c.state == "running", silent)
     return _end(db, keys, judge) if keys else []
 
 
@@ -51,13 +51,15 @@ def mark_missed(db: Database, served_queues: Collection[str]) -> list[Run]:
         return Ending("missed", now, "deadline", reason)
 
     overdue = runs.c.not_before + runs.c.deadline < db.clock.now()
-    keys = _find(db, runs.c.stage.in_(["ready", "offered"]), overdue)
+    keys = _find(db, ("stage", "queue", "offer_at"), runs.c.stage.in_(["ready", "offered"]), overdue)
     return _end(db, keys, judge) if keys else []
 
 
 @reads
-def _find(tx: Transaction, *conditions: ColumnElement[bool]) -> list[RunKey]:
-    return [RunKey(*row) for row in tx.execute(select(*runs.primary_key).where(*conditions).limit(BATCH))]
+def _find(tx: Transaction, index: tuple[str, ...], *conditions: ColumnElement[bool]) -> list[RunKey]:
+    """Asks for the order of an index, since PostgreSQL would otherwise hope to fill the batch from the history."""
+    statement = select(*runs.primary_key).where(*conditions).order_by(*runs.c[index]).limit(BATCH)
+    return [RunKey(*row) for row in tx.execute(statement)]
 
 
 @writes

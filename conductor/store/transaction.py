@@ -26,7 +26,9 @@ class Transaction:
         self.now = clock.now
         self.after_commit: list[Callable[[], None]] = []  # for counting: a transaction may be run twice
 
-    def execute(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> "CursorResult[*tuple[Any, ...]]":
+    def execute(
+        self, statement: Executable, parameters: Mapping[str, Any] | None = None
+    ) -> "CursorResult[*tuple[Any, ...]]":
         return self.connection.execute(statement, parameters)
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -77,7 +79,11 @@ class Transaction:
             else:
                 assignments.append(f"{name} = CASE {first}{f' WHEN {mark} THEN {mark}' * len(keys)} END")
                 parameters += [item for pair in zip(keys, values, strict=True) for item in pair]
-        conditions = [f"{first} IN ({', '.join([mark] * len(keys))})", *(f"{quote(name)} = {mark}" for name in where)]
+        # Text outside the key is wrapped, or a planner that has not heard of a burst would walk it by another index.
+        tested = [
+            quote(name) if name in table.primary_key.columns else f"COALESCE({quote(name)}, '')" for name in where
+        ]
+        conditions = [f"{first} IN ({', '.join([mark] * len(keys))})", *(f"{each} = {mark}" for each in tested)]
         self.connection.exec_driver_sql(
             f"UPDATE {quote(table.name)} SET {', '.join(assignments)} WHERE {' AND '.join(conditions)}",
             (*parameters, *keys, *where.values()),

@@ -43,11 +43,11 @@ class PostgreSQL(Dialect):
             f" SET LOCAL lock_timeout = '{lock_wait}s'; SET LOCAL statement_timeout = '{timeout + 1}s'"
         )
         # Reads open no transaction: that saves two round trips, and a frozen reader holds nothing of a pooler's.
-        settings = {"autocommit": True, "prepare_threshold": None, "connect_timeout": CONNECT_TIMEOUT}
-        secure = self._tls_settings()
+        settings: dict[str, Any] = {"autocommit": True, "prepare_threshold": None, "client_encoding": "utf8"}
+        settings |= {"connect_timeout": CONNECT_TIMEOUT, **self._tls_settings()}
 
         def connect(**given: Any) -> Any:
-            connection = BoundedConnection.connect(**given | settings | secure, client_encoding="utf8")
+            connection = BoundedConnection.connect(**given | settings)
             connection.patience = timeout
             return connection
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Select, select
+from sqlalchemy import Column, Select, select
 
 from conductor.runs.keys import RunKey
 from conductor.runs.records import ACTIVE, BAD, WAITING, Run, State
@@ -13,7 +13,7 @@ from conductor.store.rows import SELECT_RUNS
 from conductor.store.tables.jobs import runs
 from conductor.store.transaction import PAGE, Transaction
 
-# InnoDB ends every index with the primary key, so both runs_by_time and runs_by_state are in this order.
+# Both runs_by_time and runs_by_state are in this order.
 _ORDER = runs.c.due_at, runs.c.job_id, runs.c.occurrence, runs.c.attempt
 _ORDER_IN_JOB = runs.c.due_at, runs.c.occurrence, runs.c.attempt
 _MOST_ATTEMPTS = 100
@@ -46,7 +46,7 @@ def list_runs(tx: Transaction, wanted: RunFilter, before: RunKey | None, most: i
         statements = [statement.where(runs.c.state.concat("").in_(states))]
     else:
         # The index is in order only within one state: asking for several at once would sort them all.
-        statements = [statement.where(runs.c.state == state) for state in states]
+        statements = [_leading(statement, runs.c.state, state) for state in states]
     found: dict[RunKey, Run] = {}
     newest: list[Run] = []
     for each in statements:
@@ -55,6 +55,16 @@ def list_runs(tx: Transaction, wanted: RunFilter, before: RunKey | None, most: i
         found |= {run.key: run for run in (Run(*row) for row in rows)}
         newest = [found[key] for key in sorted(found, key=_place, reverse=True)[:most]]
     return newest
+
+
+def _leading(statement: Select[*tuple[object, ...]], column: Column[str], value: str) -> Select[*tuple[object, ...]]:
+    """Only rows with `value` in the first column of an index, in that index's order.
+
+    Given a plain equality that most rows meet, MariaDB walks down from the newest row, whatever the cursor says.
+    A second value, which no row has, makes it start at the cursor.
+    """
+    order = (each.desc() for each in (column, *_ORDER))
+    return statement.where(column.in_([value, "-"])).order_by(None).order_by(*order)
 
 
 def _filtered(wanted: RunFilter, before: RunKey | None) -> Select[*tuple[object, ...]]:
@@ -69,7 +79,11 @@ def _filtered(wanted: RunFilter, before: RunKey | None) -> Select[*tuple[object,
             statement = statement.where(beyond(_ORDER, _place(before), descending=True))
     # A flood of tasks would bury the crontab jobs, so a list holds them only if it asks for something in particular.
     if wanted.command_id or not (wanted.job_id or wanted.states or wanted.dead):
-        statement = statement.where(runs.c.parent_id == (wanted.command_id or ""))
+        parent_id = wanted.command_id or ""
+        if wanted.job_id or wanted.states or wanted.dead:
+            statement = statement.where(runs.c.parent_id == parent_id)
+        else:
+            statement = _leading(statement, runs.c.parent_id, parent_id)
     if wanted.dead:
         statement = statement.where(runs.c.dead)
     if wanted.since is not None:

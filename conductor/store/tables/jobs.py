@@ -13,6 +13,8 @@ JOB_ID = code(16)
 DIGEST = code(32)
 RUN_SUFFIX = code(32)
 STATE = code(12)
+# InnoDB ends an index with the rest of the key anyway, but MySQL sorts all the rows unless it is spelt out.
+_BY_TIME = "due_at", "job_id", "occurrence", "attempt"
 
 
 def _run_key() -> list[Column[Any]]:
@@ -103,8 +105,8 @@ runs = table(
     Column("dead", Boolean, nullable=False, server_default="0"),
     Index("runs_slot", "job_id", "slot", unique=True),
     Index("runs_outbox", "stage", "queue", "offer_at"),
-    Index("runs_by_state", "state", "due_at"),
-    Index("runs_by_time", "parent_id", "due_at"),  # as in jobs_due, tasks do not stand among crontab jobs
+    Index("runs_by_state", "state", *_BY_TIME),
+    Index("runs_by_time", "parent_id", *_BY_TIME),  # as in jobs_due, tasks do not stand among crontab jobs
 )
 
 output = table(
@@ -145,5 +147,5 @@ audit = table(
     required("actor", words(200)),
     required("action", code(24)),
     required("detail", LONG_TEXT),  # a JSON object
-    Index("audit_by_time", "at"),
+    Index("audit_by_time", "at", "job_id", "id"),
 )
