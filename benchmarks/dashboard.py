@@ -62,6 +62,7 @@ API = [
     "/runs",
     "/runs?state=failed&state=timed_out&state=missed",
     "/runs?until={yesterday}",
+    "/runs?state=succeeded&until={yesterday}",
     "/runs?cursor={runs_cursor}",
     "/runs?dead=true",
     "/runs?dead=true&job={job}",
