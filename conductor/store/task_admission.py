@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Table, func, or_, select
+from sqlalchemy import ColumnElement, bindparam, func, or_, select
 
 from conductor.runs.endings import Ending
-from conductor.runs.keys import RunKey
+from conductor.runs.keys import BUCKETS, RunKey, bucket_of
 from conductor.runs.records import Job, Run
 from conductor.store import task_counts
 from conductor.store.controls import get_pauses, lock_control
@@ -26,6 +27,12 @@ BATCH = 250
 
 Buckets = Sequence[range] | None  # those of the caller's partitions; None for all
 
+_DUE = (
+    select(jobs.c.id, jobs.c.next_due_at)
+    .where(jobs.c.parent_id == bindparam("command"), jobs.c.next_due_at <= bindparam("until"))
+    .order_by(jobs.c.next_due_at)
+    .limit(bindparam("most"))
+)
 # One statement, so that a run which is claimed or given back meanwhile is seen exactly once.
 _LIVE = (
     select(runs.c.parent_id, runs.c.queue, func.count())
@@ -43,14 +50,19 @@ class Demand:
     held_since: int | None = None
 
 
-def _within(table: Table, buckets: Buckets) -> list[ColumnElement[bool]]:
-    return [] if buckets is None else [or_(*(table.c.bucket.between(part[0], part[-1]) for part in buckets))]
+def _within(buckets: Buckets) -> list[ColumnElement[bool]]:
+    return [] if buckets is None else [or_(*(runs.c.bucket.between(part[0], part[-1]) for part in buckets))]
 
 
 def _due(tx: Transaction, command_id: str, until: int, most: int, buckets: Buckets) -> list[tuple[str, int]]:
-    pending = jobs.c.parent_id == command_id, jobs.c.next_due_at <= until, *_within(jobs, buckets)
-    statement = select(jobs.c.id, jobs.c.next_due_at).where(*pending).order_by(jobs.c.next_due_at).limit(most)
-    return [(task_id, due_at) for task_id, due_at in tx.execute(statement)]
+    """Reads the index alone: asked for the bucket too, MariaDB walks through every task that has ended.
+
+    So a partition's leader picks its own from the head of the line, which the other leaders keep moving.
+    """
+    window = most if buckets is None else min(PAGE, 2 * max(most, 25) * BUCKETS // sum(map(len, buckets)))
+    rows = tx.execute(_DUE, {"command": command_id, "until": until, "most": window})
+    ours = (row for row in rows if buckets is None or any(bucket_of(row.id) in part for part in buckets))
+    return [(task_id, due_at) for task_id, due_at in ours][:most]
 
 
 def _held(tx: Transaction, lane: Lane, since: int | None, most: int, buckets: Buckets) -> list[RunKey]:
@@ -59,7 +71,7 @@ def _held(tx: Transaction, lane: Lane, since: int | None, most: int, buckets: Bu
     statement = select(*runs.primary_key).where(runs.c.stage == "held", runs.c.queue == lane.queue)
     # Wrapped, so that the planner does not walk the command's whole history instead.
     statement = statement.where(runs.c.offer_at.between(since, tx.now()), runs.c.parent_id.concat("") == lane[0])
-    rows = tx.execute(statement.where(*_within(runs, buckets)).order_by(runs.c.offer_at).limit(most))
+    rows = tx.execute(statement.where(*_within(buckets)).order_by(runs.c.offer_at).limit(most))
     return [RunKey(*row) for row in rows]
 
 
@@ -77,7 +89,7 @@ def first_due(tx: Transaction, command_ids: Sequence[str], until: int, buckets: 
 def held_since(tx: Transaction, buckets: Buckets) -> dict[Lane, int]:
     """For each lane with held runs whose backoff is over, when the first one's ended."""
     statement = select(runs.c.parent_id, runs.c.queue, func.min(runs.c.offer_at))
-    statement = statement.where(runs.c.stage == "held", runs.c.offer_at <= tx.now(), *_within(runs, buckets))
+    statement = statement.where(runs.c.stage == "held", runs.c.offer_at <= tx.now(), *_within(buckets))
     rows = tx.execute(statement.group_by(runs.c.parent_id, runs.c.queue).limit(PAGE))
     return {Lane(command_id, queue): since for command_id, queue, since in rows}
 
@@ -117,6 +129,8 @@ def admit(
 
     tasks = [task for task_id in due if (task := locked.get(task_id)) and task.parent_id in commands]
     tasks = [task for task in tasks if task.next_due_at is not None and task.next_due_at <= now]
+    spare = deepcopy(room)  # another leader may have used some since the choice; those tasks stay pending
+    tasks = [task for task in tasks if spare.take(Lane(task.parent_id, commands[task.parent_id].options.queue))]
     new, slots, changes = plan_tasks(tx, tasks, commands, now)
     _let_in(new, room, offer, now)
     add_runs(tx, locked, new, slots, changes)

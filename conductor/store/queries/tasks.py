@@ -6,7 +6,7 @@ from conductor.runs.keys import RunKey
 from conductor.runs.records import Job
 from conductor.store.database import reads
 from conductor.store.queries.paging import beyond
-from conductor.store.rows import SELECT_JOBS, get_jobs
+from conductor.store.rows import get_jobs
 from conductor.store.tables.jobs import jobs, runs
 from conductor.store.transaction import PAGE, Transaction
 
@@ -32,8 +32,11 @@ def pending_tasks(tx: Transaction, command_id: str, after: tuple[int, str] | Non
     """Those that are due first."""
     order = jobs.c.next_due_at, jobs.c.id
     onward = beyond(order, after, descending=False) if after else jobs.c.next_due_at >= 0
-    statement = SELECT_JOBS.where(jobs.c.parent_id == command_id, onward).order_by(*order).limit(most)
-    return [Job(*row) for row in tx.execute(statement)]
+    # Keys first: asked for whole rows, MariaDB walks the index from its start, through every task that has ended.
+    keys = select(jobs.c.id).where(jobs.c.parent_id == command_id, onward).order_by(*order).limit(most)
+    ids = tx.execute(keys).scalars().all()
+    found = get_jobs(tx, ids)
+    return [task for task_id in ids if (task := found.get(task_id)) and task.next_due_at is not None]
 
 
 @reads
