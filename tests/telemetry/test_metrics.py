@@ -11,9 +11,11 @@ from conductor.alerts.smtp import Smtp
 from conductor.errors import DatabaseError
 from conductor.store import actions, nodes, reaping, scheduling
 from conductor.store.database import Database
+from conductor.tasks.requests import Request
 from conductor.telemetry import counters, gauges, metrics
 from conductor.telemetry.metrics import Exporter
 from conductor.times import HOUR, MINUTE, SECOND
+from conductor.views import tasks
 from tests.support.programs import require
 from tests.support.store import Bench
 from tests.telemetry.scraping import Scrape
@@ -153,6 +155,8 @@ def named_in(path):
 
 def test_rules_dashboard_and_manual_use_the_metrics_that_exist(bench):
     busy_minute(bench)
+    bench.load({"tasks": "# conductor: name=remind\n#@task remind\n"}, complete=False)
+    tasks.create(bench.db, [Request("remind")])
     found = scrape(bench)
     for path in (RULES, DASHBOARD):
         assert named_in(path)
