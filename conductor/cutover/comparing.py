@@ -111,14 +111,24 @@ def _due_times(entry: Entry, after: int, until: int) -> Iterator[int]:
     return timetable(entry.expression, entry.timezone).between(after, until)
 
 
-def _take(waiting: Counter[int], periods: Sequence[Period], late: int) -> bool:
-    """Uses up the earliest due time that a start in one of the periods can belong to."""
-    for first, last in periods:
+def _take(waiting: Counter[int], starts: Loose, late: int) -> int:
+    """Uses up the earliest due times that the starts can belong to, and returns how many."""
+    taken = 0
+    for first, last in starts.periods:
         for due in range((first - late) // MINUTE * MINUTE + MINUTE, last + _EARLY + 1, MINUTE):
-            if waiting[due]:
-                waiting[due] -= 1
-                return True
-    return False
+            if some := min(waiting[due], starts.number - taken):
+                waiting[due] -= some
+                taken += some
+            if taken == starts.number:
+                return taken
+    return taken
+
+
+def _forgive_boots(group: Group, boots: list[int]) -> None:
+    """A command may be on an @reboot line as well as on a schedule."""
+    for boot in boots * sum(job.expression == REBOOT for _, job in group.jobs):
+        if start := next((start for start in group.only_cron if abs(start - boot) <= MINUTE), None):
+            group.only_cron.remove(start)
 
 
 def _match(group: Group, history: History, covered: list[Period], rules: Rules, late: int) -> None:
@@ -139,11 +149,12 @@ def _match(group: Group, history: History, covered: list[Period], rules: Rules, 
         else:
             unsure.append(Loose(1, ((start, start),)))
     unsure += [loose for number in group.commands for loose in history.loose.get(number, ())]
-    for count, periods in sorted(unsure, key=lambda loose: loose.periods[-1][1]):
-        matched = next((done for done in range(count) if not _take(waiting, periods, late)), count)
-        if wanted(when := periods[0][1]):
+    for starts in sorted(unsure, key=lambda loose: loose.periods[-1][1]):
+        matched = _take(waiting, starts, late)
+        if wanted(when := starts.periods[0][1]):
             group.runs += matched
-            group.only_cron += [when] * (count - matched)
+            group.only_cron += [when] * (starts.number - matched)
+    _forgive_boots(group, history.boots)
     waiting = +waiting
     for index, (_, job) in enumerate(group.jobs if waiting else ()):
         # Of the first and the last minute, the log may hold only a part.
@@ -170,6 +181,8 @@ def _clip(covered: list[Period], rules: Rules) -> list[Period]:
 
 def compare(crontabs: Sequence[Crontab], history: History, rules: Rules) -> Comparison:
     covered = _clip(history.covered, rules)
+    if sum(starts.number for loose in history.loose.values() for starts in loose) > MOST_UNMATCHED:
+        raise UsageError(f"over {MOST_UNMATCHED:,} starts are only in 'message repeated' lines; compare a part")
     index = _Index(crontabs, history.is_cronie)
     others = []
     for number, started in enumerate(history.commands):

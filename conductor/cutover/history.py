@@ -33,6 +33,7 @@ class History:
     covered: list[Period] = field(default_factory=list)  # ascending, and apart
     is_cronie: bool = False
     reloaded: int | None = None
+    boots: list[int] = field(default_factory=list)
     complaints: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what had to be assumed
 
@@ -161,6 +162,7 @@ def settle(reader: LogReader, zone: ZoneInfo, year: int | None = None, hosts: Se
         if history.covered and first <= history.covered[-1][1] + MINUTE:
             first, last = history.covered[-1][0], max(last, history.covered.pop()[1])
         history.covered.append((first, max(first, last)))
+        history.boots += [calendar.instants(boot)[0] for boot in stretch.boots]
         history.is_cronie |= stretch.is_cronie
         history.complaints = list(dict.fromkeys([*history.complaints, *stretch.complaints]))
         if stretch.reloaded is not None:

@@ -21,6 +21,7 @@ MOST_HOSTS = 10_000
 YEAR = 12 * MONTH
 _MOST_COMPLAINTS = 20
 _OTHER_PACKERS = {b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+_BOOT = re.compile(rb"\(CRON\) (?:STARTUP|INFO \(Running @reboot)")
 _COMPLAINT = re.compile(rb"\(\S+\) (?:ERROR|INSECURE MODE|WRONG \w+ OWNER|BAD FILE MODE|ORPHAN|NUMBER OF HARD|FAILED)")
 
 
@@ -43,6 +44,7 @@ class Stretch:
     zones: set[bytes] = field(default_factory=set)
     is_cronie: bool = False
     reloaded: int | None = None
+    boots: list[int] = field(default_factory=list)
     complaints: dict[str, None] = field(default_factory=dict)
 
     def place(self, time: int) -> int:
@@ -141,7 +143,9 @@ class LogReader:
         elif line.daemon:
             if b") RELOAD (" in line.message:
                 stretch.reloaded = time
-            elif _COMPLAINT.match(line.message) and len(stretch.complaints) < _MOST_COMPLAINTS:
+            elif _BOOT.search(line.message):
+                stretch.boots.append(time)
+            elif _COMPLAINT.search(line.message) and len(stretch.complaints) < _MOST_COMPLAINTS:
                 stretch.complaints[printable(line.message[:200].decode("utf-8", "replace"))] = None
         elif b") CMD (" in line.message:
             self.unreadable_starts += 1

@@ -155,6 +155,21 @@ def test_another_command_or_user_is_a_difference_and_shows_no_password(compare):
     assert "(root) a: cron started" in compare("* * * * * bob a", every(1, 3), flags=["--format=system"], expect=1)
 
 
+def test_a_scheduled_command_may_also_run_at_boot(compare):
+    before, at_boot, after = every(10, 2), every(1, 1, "2030-01-07T08:14:30Z"), every(10, 2, "2030-01-07T08:20:01Z")
+    booted = at_boot[0].replace("(root) CMD (a)", "(CRON) INFO (Running @reboot jobs)")
+    compare("@reboot a\n*/10 * * * * a", [*before, booted, *at_boot, *after])
+    compare("@reboot a\n*/10 * * * * a", [*before, *at_boot, *after], expect=1)
+    compare("*/10 * * * * a", [*before, booted, *at_boot, *after], expect=1)
+
+
+def test_an_edit_during_the_log_is_named_as_the_likely_cause(compare):
+    edited = "2030-01-07T08:30:01Z box cron[1]: (root) RELOAD (crontabs/root)\n"
+    log = [*every(5, 6), edited, *every(10, 4, "2030-01-07T08:30:01Z")]
+    assert "pass --after 2030-01-07T08:30:01Z" in compare("*/10 * * * * a", log, expect=1)
+    assert compare("*/10 * * * * a", log, flags=["--after=2030-01-07T08:30:01Z"]).endswith("3 runs, no differences\n")
+
+
 def test_from_until_and_shadow_do_not_change_the_comparison(compare):
     assert "3 runs, no differences" in compare("# conductor: from=2040-01-01 shadow=true\n* * * * * a", every(1, 3))
 

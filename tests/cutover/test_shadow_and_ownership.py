@@ -1,6 +1,7 @@
 import pytest
 
 from conductor.times import format_time
+from tests.cutover.cron_box import Machine
 from tests.support.store import Bench
 from tests.support.waiting import wait_for
 
@@ -47,6 +48,19 @@ def test_jobs_move_one_at_a_time_under_defaults(conductor):
     assert up.stop() == 0
     assert {run["job"] for run in conductor.json("runs")} == {"moved", "watched"}
     assert [path.name for path in conductor.cwd.glob("*.ran")] == ["moved.ran"]
+
+
+def test_up_takes_a_collected_folder_with_its_zone(conductor, sqlite_url):
+    box = Machine(conductor.cwd / "box", "Asia/Tokyo")
+    box.write("etc/crontab", "0 3 * * * alice a\n")
+    box.write("var/spool/cron/crontabs/bob", "0 4 * * * b\n", 0o600)
+    conductor.run("collect", "tab", "--root", "box")
+    up = start(conductor, "--shadow", "--database", sqlite_url)
+    assert up.stop() == 0
+    assert "files=2 added=2" in up.log
+    assert "crontab_problem" not in up.log
+    with Bench(sqlite_url) as bench:
+        assert {(job.name, job.timezone) for job in bench.jobs()} == {("a", "Asia/Tokyo"), ("b", "Asia/Tokyo")}
 
 
 def live_minutes(bench):
