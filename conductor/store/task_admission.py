@@ -37,6 +37,7 @@ _DUE = (
 _LIVE = (
     select(runs.c.parent_id, runs.c.queue, func.count())
     .where(or_(runs.c.state == "running", runs.c.stage.in_(["ready", "offered"])), runs.c.origin == "task")
+    .where(runs.c.state.in_(["queued", "running"]))  # implied, but MySQL would scan the history for the OR alone
     .group_by(runs.c.parent_id, runs.c.queue)
     .limit(PAGE)
 )

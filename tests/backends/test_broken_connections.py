@@ -23,6 +23,7 @@ def test_a_server_that_goes_silent_is_given_up_on(connect, proxied, moment):
     db = connect(url, timeout=1)
 
     def work(tx):
+        write(tx)
         proxy.silence()
         if moment == "statement":
             written(tx)
