@@ -97,7 +97,8 @@ def time_failover(release, end_leader):
 
 class TestBundled:
     @pytest.fixture(scope="class")
-    def release(self, node):
+    @classmethod
+    def release(cls, node):
         reports = {
             "replicas": 1,
             "drainTimeoutSeconds": 2,
@@ -111,14 +112,16 @@ class TestBundled:
         release.helm("uninstall", "conductor", check=False)
 
     @pytest.fixture(scope="class")
-    def folder(self, tmp_path_factory):
+    @classmethod
+    def folder(cls, tmp_path_factory):
         folder = tmp_path_factory.mktemp("crontabs")
         (folder / "app").write_text(CRONTAB)
         (folder / "system").write_bytes(SYSTEM_CRONTAB)
         return folder
 
     @pytest.fixture(scope="class")
-    def files(self, folder):
+    @classmethod
+    def files(cls, folder):
         return [f"--set-file=crontabs.app={folder}/app", f"--set-file=crontabs.cron.d/system={folder}/system"]
 
     def test_one_install_runs_the_jobs_and_shows_them(self, release, files, record):
