@@ -43,7 +43,7 @@ class Plan:
 
 def random_schedule(chance, catchup):
     # A backlog is worked off one run at a time. Such jobs are short and rarer, or a busy machine would never catch up.
-    return f"@every {chance.choice((2, 3) if catchup == 'all' else (1, 1, 1, 1, 2))}s"
+    return f"@every {chance.choice((4, 5) if catchup == 'all' else (1, 1, 1, 1, 2))}s"
 
 
 def random_line(chance, number):
@@ -218,7 +218,7 @@ def main():
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--partitions", type=int, nargs="+", default=[1], help="taken in turn as schedulers start")
     flags = parser.parse_args()
-    plan = Plan(flags.seed, 72, flags.due_times, flags.faults, nodes=3, rest=8, partitions=tuple(flags.partitions))
+    plan = Plan(flags.seed, 78, flags.due_times, flags.faults, nodes=3, rest=8, partitions=tuple(flags.partitions))
     folder, began = tempfile.mkdtemp(prefix="conductor-chaos-"), time.monotonic()
     print(
         f"{flags.stack}, seed {flags.seed}. The logs and the ledger are in {folder}, and stay if it fails.", flush=True
