@@ -40,11 +40,17 @@ class Held:
 
 class Runner:
     def __init__(
-        self, clock: Clock, slots: int, pass_env: Sequence[str], output_limit: int, on_result: Callable[[], None]
+        self,
+        clock: Clock,
+        slots: int,
+        pass_env: Sequence[str],
+        output_limit: int,
+        on_result: Callable[[], None],
+        shadow: bool = False,
     ) -> None:
         self.slots = slots
         self.draining = False
-        self._clock, self._on_result = clock, on_result
+        self._clock, self._on_result, self._shadow = clock, on_result, shadow
         self._lock = threading.RLock()
         self._changed = threading.Condition(self._lock)
         self._unstarted: deque[Held] = deque()
@@ -127,7 +133,7 @@ class Runner:
         while self._unstarted and len(self._running) < self.slots and not self.draining:
             held = self._unstarted.popleft()
             claim = held.claim
-            if claim.definition.options.shadow:
+            if claim.definition.options.shadow or (self._shadow and claim.origin != "canary"):
                 now = self._clock.now()
                 self._end(held, Ending(SHADOW.state, now, SHADOW.cause, SHADOW.reason, started_at=now))
                 continue

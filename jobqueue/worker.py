@@ -37,6 +37,7 @@ class WorkerSettings:
     pass_env: Sequence[str]
     output_limit: int
     drain_timeout: int
+    shadow: bool = False  # also for runs whose definition was loaded without --shadow
 
 
 class Worker:
@@ -46,7 +47,12 @@ class Worker:
         self._db, self._settings = db, settings
         self.id = node_id("worker")
         self._runner = Runner(
-            db.clock, settings.concurrency, settings.pass_env, settings.output_limit, lambda: self._recording.wake()
+            db.clock,
+            settings.concurrency,
+            settings.pass_env,
+            settings.output_limit,
+            lambda: self._recording.wake(),
+            settings.shadow,
         )
         self._recorder = Recorder(db, self._runner, self.id)
         self._heartbeats = Heartbeats(db, self._runner)

@@ -88,7 +88,7 @@ def _publisher(url: str) -> Broker | None:
     return publisher
 
 
-def build_worker(db: Database, broker: str, flags: WorkerFlags) -> Worker:
+def build_worker(db: Database, broker: str, flags: WorkerFlags, shadow: bool = False) -> Worker:
     hide_own_environment()
     # No other worker can reach the in-memory broker, so this one serves whatever queues the crontabs name.
     queues = flags.queues or (None if broker == MEMORY else ["default"])
@@ -99,6 +99,7 @@ def build_worker(db: Database, broker: str, flags: WorkerFlags) -> Worker:
         flags.pass_env or (),
         flags.output_limit,
         flags.drain_timeout,
+        shadow,
     )
     return Worker(db, settings)
 

@@ -52,7 +52,7 @@ def up(
         migrate.upgrade(db)
     if not wait_for_schema(db, stop):
         return
-    worker = assembly.build_worker(db, broker, working)
+    worker = assembly.build_worker(db, broker, working, scheduling.shadow)
     for service in (worker, scheduler, server):
         service.start()
     assembly.settle_in()

@@ -34,6 +34,20 @@ def test_shadow_records_every_run_and_no_file_can_switch_it_off(conductor):
     assert not list(conductor.cwd.glob("*.ran"))
 
 
+def test_up_in_shadow_starts_nothing_that_was_loaded_without_it(conductor, sqlite_url):
+    # One job is caught up under its old definition, and the other's file keeps its last good version.
+    files = {name: ticker(conductor, name) for name in ("late", "kept")}
+    with Bench(sqlite_url, "2020-01-01T00:00:00Z") as bench:
+        bench.load(files)
+    conductor.write("tab/late", files["late"])
+    conductor.write("tab/kept", files["kept"] + "a bad line\n")
+    up = start(conductor, "--shadow", "--database", sqlite_url)
+    wait_for(lambda: all(f"name={name} " in up.log for name in files), what="a run of each job")
+    assert "The canary ran" in conductor.run("canary", "--database", sqlite_url).stdout
+    assert up.stop() == 0
+    assert not list(conductor.cwd.glob("*.ran"))
+
+
 def test_jobs_move_one_at_a_time_under_defaults(conductor):
     conductor.write(
         "tab",
