@@ -66,6 +66,7 @@ class Elector:
         self._seats = _seats(name, partitions)
         self._others, self._on_gain = others, on_gain
         self._shed_at = float("-inf")
+        self._noted_leader = ""
         self.error: str | None = None
 
     def held(self) -> list[Partition]:
@@ -109,6 +110,8 @@ class Elector:
             return
         lease = self._leases.read(seat.name)
         if seat.unchanged_since is None or lease != seat.lease:
+            if seat.partition.number == 0 and seat.unchanged_since is not None and lease:
+                self._note_leader(lease.holder)
             seat.lease, seat.unchanged_since = lease, self._clock.monotonic()
         # It can be ours without our knowing: a write that timed out may have been applied.
         is_ours = lease is not None and lease.holder == self._identity
@@ -116,6 +119,13 @@ class Elector:
         our_turn = len(self.held()) <= min(self._others(), default=MOST_PARTITIONS)
         if not ((is_ours or free_for >= (0 if our_turn else _LEAVE_TO_OTHERS)) and self._write(seat)):
             self._lose(seat)
+
+    def _note_leader(self, holder: str) -> None:
+        """For a holder that was seen to write, since a lease that is merely there may be a dead scheduler's."""
+        if holder not in ("", self._identity, self._noted_leader):
+            message = "another scheduler leads; the crontabs given here are loaded only if this one takes over"
+            log.info("standing_by", message=message, leader=holder, scheduler=self._identity)
+        self._noted_leader = holder
 
     def _write(self, seat: _Seat) -> bool:
         asked = self._clock.monotonic()

@@ -113,3 +113,12 @@ def test_a_stopped_run_leaves_no_process(conductor, how, state):
         assert up.stop() == 0
     assert ended(conductor, "long")[0]["state"] == state
     assert not is_running(int(pid))
+
+
+def test_a_second_up_on_one_database_says_that_it_stands_by(conductor):
+    conductor.write("tab", "0 0 1 1 * true\n")
+    first = start(conductor, "tab")
+    leader = re.search(r"became_leader .*scheduler=(\S+)", first.log)[1]
+    second = conductor.start("up", "tab", "--listen", "127.0.0.1:0")
+    second.wait_for_log(f"leader={leader}")
+    assert "standing_by" in second.log
