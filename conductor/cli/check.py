@@ -16,7 +16,7 @@ from conductor.cli.crontab_flags import (
     read_now,
     read_settings,
 )
-from conductor.cli.flags import JsonFlag, setting
+from conductor.cli.flags import JsonFlag, setting, variable_glob
 from conductor.errors import UsageError
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ RuntimeFlag = Annotated[
     bool, typer.Option("--runtime", help="Also look here, in a worker's image, for programs, users and folders.")
 ]
 PassEnvFlag = Annotated[
-    list[str] | None, setting("--pass-env", "The worker's setting: these variables count as set.", metavar="GLOB")
+    list[str] | None,
+    setting("--pass-env", "The worker's setting: these variables count as set.", parser=variable_glob, metavar="GLOB"),
 ]
 BriefFlag = Annotated[bool, typer.Option("--brief", help="Print the problems without the list of jobs.")]
 

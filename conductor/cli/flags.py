@@ -27,6 +27,15 @@ def duration(text: str) -> int:
         raise typer.BadParameter(str(error)) from None
 
 
+def variable_glob(text: str) -> str:
+    """Refuses what could match no variable. The text is not quoted, since it may hold a value."""
+    if "=" in text:
+        raise typer.BadParameter("give the variable's name only, and set its value in the worker's environment")
+    if "," in text:
+        raise typer.BadParameter("repeat the flag, or in the variable put blanks between the names, not commas")
+    return text
+
+
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Lets a command take a dataclass whose fields are flags, so that `up` can share them with the other services."""
     parameters = inspect.signature(command).parameters.values()

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from conductor.cli.crontab_flags import DefaultsFlag, FormatFlag, TimezoneFlag
-from conductor.cli.flags import duration, setting
+from conductor.cli.flags import duration, setting, variable_glob
 from conductor.times import DAY, SECOND, format_duration
 
 _SIZE = re.compile(r"([0-9]{1,12}) ?(?:([KMG])i?)?B?", re.IGNORECASE)
@@ -103,7 +103,12 @@ class WorkerFlags:
     concurrency: Annotated[int, setting("--concurrency", "Runs at once.", min=1, max=10_000, metavar="N")] = 128
     pass_env: Annotated[
         list[str] | None,
-        setting("--pass-env", "Give jobs these variables of the worker's. May be repeated.", metavar="GLOB"),
+        setting(
+            "--pass-env",
+            "Give jobs these variables of the worker's. May be repeated.",
+            parser=variable_glob,
+            metavar="GLOB",
+        ),
     ] = None
     output_limit: Annotated[
         int,

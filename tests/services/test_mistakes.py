@@ -72,3 +72,11 @@ def test_help_and_check_import_nothing_heavy(tab):
         imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
         assert "typer" in imported
         assert not imported & {"celery", "flask", "kubernetes", "sqlalchemy", "pydantic", "apprise", "requests"}
+
+
+@pytest.mark.parametrize("command", [("worker", "--broker", "database"), ("check", "-")])
+@pytest.mark.parametrize(("globs", "advice"), [("APP_*,DB_*", "blanks"), ("TOKEN=hunter2", "only")])
+def test_a_pass_env_that_could_match_nothing_is_refused(conductor, command, globs, advice):
+    said = conductor.run(*command, env={"CONDUCTOR_PASS_ENV": globs}, expect=2).stderr
+    assert advice in said
+    assert "hunter2" not in said
