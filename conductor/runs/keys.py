@@ -72,5 +72,5 @@ class RunKey(NamedTuple):
     def parse(cls, run_id: str) -> "RunKey":
         found = _RUN_ID.fullmatch(run_id)
         if found is None:
-            raise NotFoundError(f"{run_id[:80]!r} is not a run id; `conductor runs` lists them")
+            raise NotFoundError(f"{run_id[:80]!r} is not a run id; `conductor runs --job JOB` lists those of a job")
         return cls(found[1], int(found[2], 16), int(found[3]), int(found[4]))

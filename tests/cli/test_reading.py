@@ -66,6 +66,7 @@ def test_mistakes_get_one_line_and_the_right_status(cli):
         (["jobs", ".."], 1, "there is no job '..'"),
         (["jobs", "a b?#\udcff\x1b"], 1, "there is no job"),
         (["logs", "-f", "../status"], 1, "is not a run id"),
+        (["logs", "nightly"], 1, "runs --job JOB"),
         (["logs", "aaaaaaaaaaaaaaaa-1-0-1"], 1, "it may have expired"),
         (["runs", "--state", "broken"], 2, "timed_out"),
         (["jobs", "--show", "broken"], 2, "skipping"),
