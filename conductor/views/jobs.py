@@ -17,6 +17,7 @@ from conductor.store.nodes import list_nodes
 from conductor.store.queries import jobs as queries
 from conductor.store.queries.history import Outline, latest, latest_of_tasks
 from conductor.store.queries.runs import going_runs
+from conductor.store.queries.summaries import summary_of
 from conductor.store.queries.tasks import first_due_times
 from conductor.store.rows import get_job
 from conductor.store.transaction import Transaction
@@ -96,14 +97,11 @@ def _latest(tx: Transaction, job: Job, most: int, *, every_attempt: bool) -> lis
 
 
 def _as_shown(tx: Transaction, job: Job) -> Job:
-    """A task goes by its command's name, and a command by its latest tasks, which never write to its row."""
+    """A task goes by its command's name."""
     if job.kind == "task":
         command = get_job(tx, job.parent_id)
         return replace(job, name=command.name, file=command.file, line=command.line, options_json=command.options_json)
-    if job.kind != "command":
-        return job
-    states = (run.state for run in _latest(tx, job, _RUNS_IN_STATS, every_attempt=False))
-    return replace(job, last_state=next((state for state in states if state == "succeeded" or state in BAD), None))
+    return job
 
 
 def health_of(job: Job, now: int) -> Health:
@@ -143,8 +141,9 @@ def _next_runs(job: Job, of_everything: Sequence[Pause], now: int, most: int) ->
 def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list[JobView]:
     now, pauses, going = tx.now(), get_pauses(tx), going_runs(tx, (job.id for job in jobs))
     views: list[JobView] = []
-    for job in (_as_shown(tx, stored) for stored in jobs):
-        active, pause = going.get(job.id), _own_pause(job, now)
+    for stored in jobs:
+        active, pause, summary = going.get(stored.id), _own_pause(stored, now), summary_of(tx, stored)
+        job = replace(stored, last_state=summary.last_state) if stored.kind == "command" else _as_shown(tx, stored)
         coming = first_due_times(tx, job.id, None, 1) if job.kind == "command" else _next_runs(job, pauses, now, 1)
         views.append(
             {
@@ -165,11 +164,11 @@ def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list
                 "active_run": active[0].id if active else None,
                 "active_state": active[1] if active else None,
                 "last_state": job.last_state,
-                "last_success_run": job.last_success_id,
-                "last_success_at": time_or_none(job.last_success_at),
-                "last_failure_run": job.last_failure_id,
-                "last_failure_at": time_or_none(job.last_failure_at),
-                "failures": job.failures,
+                "last_success_run": summary.last_success_id,
+                "last_success_at": time_or_none(summary.last_success_at),
+                "last_failure_run": summary.last_failure_id,
+                "last_failure_at": time_or_none(summary.last_failure_at),
+                "failures": summary.failures,
                 "skips": job.skips,
                 "recent": strip(job, _latest(tx, job, STRIP, every_attempt=False), now) if recent else [],
             }

@@ -10,6 +10,7 @@ from conductor.store.definitions import get_definition
 from conductor.store.output import last_output
 from conductor.store.queries.jobs import troubled_jobs
 from conductor.store.queries.runs import going_runs
+from conductor.store.queries.summaries import Summary, summary_of
 from conductor.store.rows import get_runs
 from conductor.store.transaction import Transaction
 from conductor.views.paging import one_more
@@ -23,17 +24,20 @@ def problems(tx: Transaction, limit: int = 10) -> ProblemList:
     found = troubled_jobs(tx, one_more(limit))
     jobs = found[:limit]
     # A failing job is explained by its last failure, and a skipping one by the run that is in the way.
-    keys = [RunKey.parse(job.last_failure_id) for job in jobs if job.last_state in BAD and job.last_failure_id]
-    keys += [key for key, _ in going_runs(tx, (job.id for job in jobs if job.last_state not in BAD)).values()]
-    runs = {run.job_id: run for run in get_runs(tx, keys).values()}
+    summaries = {job.id: summary_of(tx, job) for job in jobs}
+    failing = {job_id: each.last_failure_id for job_id, each in summaries.items() if each.last_state in BAD}
+    keys = [RunKey.parse(run_id) for run_id in failing.values() if run_id]
+    keys += [key for key, _ in going_runs(tx, summaries.keys() - failing.keys()).values()]
+    runs = {run.owner_id: run for run in get_runs(tx, keys).values()}
     views = dict(zip(runs, run_views(tx, list(runs.values())), strict=True))
-    return {"items": [_problem(tx, job, runs.get(job.id), views.get(job.id)) for job in jobs], "more": found != jobs}
+    items = [_problem(tx, job, summaries[job.id], runs.get(job.id), views.get(job.id)) for job in jobs]
+    return {"items": items, "more": found != jobs}
 
 
-def _problem(tx: Transaction, job: Job, run: Run | None, view: RunView | None) -> Problem:
-    failing = job.last_state in BAD
+def _problem(tx: Transaction, job: Job, summary: Summary, run: Run | None, view: RunView | None) -> Problem:
+    failing = summary.last_state in BAD
     if failing:
-        cause = (run and run.reason) or str(job.last_state).replace("_", " ")
+        cause = (run and run.reason) or str(summary.last_state).replace("_", " ")
     else:
         why = f"a run is still {run.state}" if run else "an earlier run had not ended"
         cause = f"{counted(job.skips, 'due time')} in a row were skipped, because {why}"
@@ -46,11 +50,11 @@ def _problem(tx: Transaction, job: Job, run: Run | None, view: RunView | None) -
         "job": job.name,
         "job_id": job.id,
         "kind": "failing" if failing else "skipping",
-        "streak": job.failures if failing else job.skips,
+        "streak": summary.failures if failing else job.skips,
         "paused": job.is_paused(tx.now()),
         "cause": cause,
         "run": view,
         "last_lines": lines,
         "redirect": redirect,
-        "last_success_at": time_or_none(job.last_success_at),
+        "last_success_at": time_or_none(summary.last_success_at),
     }

@@ -1,5 +1,6 @@
 """The pages about jobs: all of them with the system's health, one of them, the timeline and the audit log."""
 
+import json
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,7 @@ from conductor.views.problems import problems
 from conductor.views.runs import list_runs, run_detail, run_output
 from conductor.views.shapes import JobDetail
 from conductor.views.status import status
+from conductor.views.tasks import task_detail
 from conductor.views.timeline import timeline as read_timeline
 from conductor.views.wording import last_lines, pause_view
 from dashboard.context import database
@@ -45,7 +47,15 @@ def job(job_id: str) -> str:
     history = list_runs(db, job=detail["id"], cursor=inputs.text("cursor"), limit=20)
     now = db.now()
     all_paused = next((pause_view(pause) for pause in get_pauses(db) if pause.covers(now + 1)), None)
-    return render_template("job.html", job=detail, history=history, all_paused=all_paused, **_failure(detail))
+    more = _failure(detail) | _task(detail)
+    return render_template("job.html", job=detail, history=history, all_paused=all_paused, **more)
+
+
+def _task(job: JobDetail) -> dict[str, Any]:
+    if job["kind"] != "task":
+        return {}
+    task = task_detail(database(), job["id"])
+    return {"task": task, "payload": json.dumps(task["payload"], ensure_ascii=False)}
 
 
 def _failure(job: JobDetail) -> dict[str, Any]:

@@ -46,6 +46,9 @@ _LOOKS = {
     "new": Look("Not run yet", "quiet", "clock"),
     "retired": Look("Retired", "quiet", "stop"),
     "command": Look("On request", "quiet", "clock"),
+    # The states that only a task has.
+    "scheduled": Look("Scheduled", "quiet", "clock"),
+    "dead": Look("Given up", "bad", "cross"),
 }
 
 

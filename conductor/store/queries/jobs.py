@@ -1,14 +1,15 @@
 """Finding, listing and counting crontab jobs. Tasks have no name, so the index on names passes over them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, case, func, or_, select
 
 from conductor.runs.keys import is_job_id
-from conductor.runs.records import BAD, Job
+from conductor.runs.records import BAD, Job, State
 from conductor.store.database import reads
 from conductor.store.queries.paging import beyond
+from conductor.store.queries.summaries import command_states
 from conductor.store.rows import SELECT_JOBS, get_jobs
 from conductor.store.tables.jobs import jobs, runs
 from conductor.store.transaction import Transaction, chunks
@@ -19,11 +20,8 @@ _LISTED = jobs.c.name > ""
 _CURRENT = jobs.c.retired_at.is_(None)
 _FAILING = jobs.c.last_state.in_(BAD)
 _SKIPPING = jobs.c.skips >= SKIPS_THAT_MATTER
-_TROUBLED = or_(_FAILING, _SKIPPING)
-_UNTROUBLED = and_(or_(jobs.c.last_state.is_(None), ~_FAILING), ~_SKIPPING)
 _LAST_RANK = 2
 _SHADOW = jobs.c.options_json.like('%"shadow":true%')
-_RANK = case((_FAILING, 0), (_SKIPPING, 1), else_=_LAST_RANK)
 
 
 class Place(NamedTuple):
@@ -46,18 +44,31 @@ def _paused(now: int) -> ColumnElement[bool]:
     return and_(jobs.c.paused_at.is_not(None), or_(jobs.c.paused_until.is_(None), jobs.c.paused_until > now))
 
 
-def _shown(show: str | None, now: int) -> ColumnElement[bool]:
+def _or_among(condition: ColumnElement[bool], ids: list[str]) -> ColumnElement[bool]:
+    return or_(condition, jobs.c.id.in_(ids)) if ids else condition
+
+
+def _failing(commands: Mapping[str, State]) -> ColumnElement[bool]:
+    return _or_among(_FAILING, [command_id for command_id, state in commands.items() if state in BAD])
+
+
+def _rank(failing: ColumnElement[bool]) -> ColumnElement[int]:
+    return case((failing, 0), (_SKIPPING, 1), else_=_LAST_RANK)
+
+
+def _shown(show: str | None, now: int, commands: Mapping[str, State]) -> ColumnElement[bool]:
     if show is None or show == "retired":
         return ~_CURRENT if show else _CURRENT
     calm = and_(~_SKIPPING, ~_paused(now))
+    well = [command_id for command_id, state in commands.items() if state not in BAD]
     filters: dict[str, ColumnElement[bool]] = {
-        "failing": _FAILING,
+        "failing": _failing(commands),
         "skipping": _SKIPPING,
         "paused": _paused(now),
         "running": jobs.c.id.in_(select(runs.c.job_id).where(runs.c.state == "running")),
         "shadow": _SHADOW,
-        "ok": and_(calm, jobs.c.last_state == "succeeded"),
-        "new": and_(calm, jobs.c.last_state.is_(None)),
+        "ok": and_(calm, _or_among(jobs.c.last_state == "succeeded", well)),
+        "new": and_(calm, ~_or_among(jobs.c.last_state.is_not(None), list(commands))),
     }
     return and_(_CURRENT, filters[show])
 
@@ -65,20 +76,22 @@ def _shown(show: str | None, now: int) -> ColumnElement[bool]:
 @reads
 def list_jobs(tx: Transaction, search: str, show: str | None, after: Place | None, most: int) -> dict[Place, Job]:
     """Failing jobs, then skipping ones, then the rest, each by name. Every word of `search` must be found."""
-    rank = _RANK.label("place")
-    statement = select(rank, jobs.c.name, jobs.c.id).where(_LISTED, _shown(show, tx.now()))
+    commands = command_states(tx)
+    failing = _failing(commands)
+    rank = _rank(failing).label("place")
+    statement = select(rank, jobs.c.name, jobs.c.id).where(_LISTED, _shown(show, tx.now(), commands))
     for word in search.split():
         # Not the command: it is stored with the values of variables, which a search would give away.
         found = [column.icontains(word, autoescape=True) for column in (jobs.c.name, jobs.c.file, jobs.c.schedule)]
         statement = statement.where(or_(*found, *([jobs.c.id == word] if is_job_id(word) else [])))
-    rest, places = statement.where(_UNTROUBLED).order_by(jobs.c.name, jobs.c.id), []
+    rest, places = statement.where(_rank(failing) == _LAST_RANK).order_by(jobs.c.name, jobs.c.id), []
     if after and after.rank >= _LAST_RANK:
         rest = rest.where(beyond((jobs.c.name, jobs.c.id), after[1:], descending=False))
     else:
         # Only the troubled few are sorted. The rest come in the order of the index, which stops at a full page.
-        troubled = statement.where(_TROUBLED).order_by(rank, jobs.c.name, jobs.c.id)
+        troubled = statement.where(or_(failing, _SKIPPING)).order_by(rank, jobs.c.name, jobs.c.id)
         if after:
-            troubled = troubled.where(beyond((_RANK, jobs.c.name, jobs.c.id), after, descending=False))
+            troubled = troubled.where(beyond((_rank(failing), jobs.c.name, jobs.c.id), after, descending=False))
         places = [Place(*row) for row in tx.execute(troubled.limit(most))]
     if len(places) < most:
         places += [Place(*row) for row in tx.execute(rest.limit(most - len(places)))]
@@ -88,9 +101,10 @@ def list_jobs(tx: Transaction, search: str, show: str | None, after: Place | Non
 
 @reads
 def troubled_jobs(tx: Transaction, most: int) -> list[Job]:
-    """Those that failed last come first, and those that only skip come after them."""
-    statement = select(jobs.c.id).where(_LISTED, _CURRENT, _TROUBLED)
-    order = _RANK, func.coalesce(jobs.c.last_failure_at, 0).desc(), jobs.c.id
+    """Those that failed last come first, then failing commands, and then those that only skip."""
+    failing = _failing(command_states(tx))
+    statement = select(jobs.c.id).where(_LISTED, _CURRENT, or_(failing, _SKIPPING))
+    order = _rank(failing), func.coalesce(jobs.c.last_failure_at, 0).desc(), jobs.c.id
     ids = tx.execute(statement.order_by(*order).limit(most)).scalars().all()
     rows = get_jobs(tx, ids)
     return [rows[job_id] for job_id in ids if job_id in rows]
@@ -106,9 +120,9 @@ def jobs_named(tx: Transaction, name: str, most: int) -> list[Job]:
 
 @reads
 def count_jobs(tx: Transaction) -> dict[str, int]:
-    now = tx.now()
+    now, commands = tx.now(), command_states(tx)
     kinds = {"total": None} | {name: name for name in ("failing", "skipping", "paused", "shadow", "retired")}
-    sums = [func.count(case((_shown(show, now), 1))) for show in kinds.values()]
+    sums = [func.count(case((_shown(show, now, commands), 1))) for show in kinds.values()]
     return dict(zip(kinds, map(int, tx.execute(select(*sums).where(_LISTED)).one()), strict=True))
 
 

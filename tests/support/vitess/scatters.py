@@ -45,6 +45,7 @@ SCATTERS = {
     "queries.jobs.count_jobs": "crontab jobs only",
     "queries.jobs.earliest_due_time": "one row of the index on due times",
     "queries.history.latest_of_tasks": "a page of the index on time",
+    "queries.summaries._outcomes": "a page of the index on time",
     "queries.tasks.pending_tasks": "a page of the index on due times",
     "queries.tasks.first_due_times": "a page of the index on due times",
     "queries.runs.list_runs": "a page of the index on time or on state",
