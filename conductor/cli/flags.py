@@ -59,7 +59,10 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-DatabaseFlag = Annotated[str, setting("--database", "A sqlite://, mysql:// or postgresql:// URL.", metavar="URL")]
+DatabaseFlag = Annotated[
+    str,
+    setting("--database", "A sqlite://, mysql:// or postgresql:// URL.", metavar="URL", rich_help_panel="Database"),
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 PublicUrlFlag = Annotated[
     str, setting("--public-url", "The dashboard's address as people reach it, for links and cookies.", metavar="URL")

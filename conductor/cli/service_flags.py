@@ -53,9 +53,12 @@ HealthFlag = Annotated[
 
 @dataclass(frozen=True)
 class LogFlags:
-    log_format: Annotated[Literal["text", "json"], setting("--log-format", "Logs go to standard error.")] = "text"
+    log_format: Annotated[
+        Literal["text", "json"], setting("--log-format", "Logs go to standard error.", rich_help_panel="Logs")
+    ] = "text"
     log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], setting("--log-level", "The least that is logged.")
+        Literal["debug", "info", "warning", "error"],
+        setting("--log-level", "The least that is logged.", rich_help_panel="Logs"),
     ] = "info"
 
     def apply(self) -> None:
@@ -76,21 +79,41 @@ class SchedulerFlags:
     retention: Annotated[int, duration_setting("--retention", "How long runs and their output are kept.", SECOND)] = (
         as_typed("30d")
     )
-    migrate: Annotated[bool, setting("--migrate/--no-migrate", "Migrate the database on start, or wait.")] = True
+    migrate: Annotated[
+        bool, setting("--migrate/--no-migrate", "Migrate the database on start, or wait.", rich_help_panel="Database")
+    ] = True
 
 
 @dataclass(frozen=True)
 class ElectionFlags:
     election: Annotated[
         Literal["auto", "kubernetes", "database"],
-        setting("--election", "What holds the lease. auto is kubernetes inside a pod, and otherwise database."),
+        setting(
+            "--election",
+            "What holds the lease: kubernetes, database, or auto, which is kubernetes inside a pod.",
+            metavar="KIND",
+            rich_help_panel="Election",
+        ),
     ] = "auto"
-    lease_name: Annotated[str, setting("--lease-name", "The name of the lease.", metavar="NAME")] = "cron-conductor"
+    lease_name: Annotated[
+        str, setting("--lease-name", "The name of the lease.", metavar="NAME", rich_help_panel="Election")
+    ] = "cron-conductor"
     lease_namespace: Annotated[
-        str | None, setting("--lease-namespace", "By default the pod's or the kubeconfig's.", metavar="NAME")
+        str | None,
+        setting(
+            "--lease-namespace", "By default the pod's or the kubeconfig's.", metavar="NAME", rich_help_panel="Election"
+        ),
     ] = None
     partitions: Annotated[
-        int, setting("--partitions", "Share the jobs among this many leaders.", min=1, max=32, metavar="N")
+        int,
+        setting(
+            "--partitions",
+            "Share the jobs among this many leaders.",
+            min=1,
+            max=32,
+            metavar="N",
+            rich_help_panel="Election",
+        ),
     ] = 1
 
 
