@@ -41,10 +41,12 @@ def summary_of(tx: Transaction, job: Job) -> Summary:
     if job.kind != "command":
         return Summary(*(getattr(job, name) for name in Summary._fields))
     outcomes = _outcomes(tx, job.id, _AT_MOST)
-    success = next(((each.key.id, each.at) for each in outcomes if each.state not in BAD), (None, None))
-    failure = next(((each.key.id, each.at) for each in outcomes if each.state in BAD), (None, None))
+    success_id, success_at = next(((each.key.id, each.at) for each in outcomes if each.state not in BAD), (None, None))
+    failure_id, failure_at = next(((each.key.id, each.at) for each in outcomes if each.state in BAD), (None, None))
     in_a_row = {each.key.job_id for each in takewhile(lambda each: each.state in BAD, outcomes)}
-    return Summary(outcomes[0].state if outcomes else None, *success, *failure, len(in_a_row))
+    return Summary(
+        outcomes[0].state if outcomes else None, success_id, success_at, failure_id, failure_at, len(in_a_row)
+    )
 
 
 @reads
