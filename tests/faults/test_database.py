@@ -41,7 +41,7 @@ def test_an_outage_longer_than_lost_after_kills_nothing_and_loses_nothing(closin
     system.check()
     assert not _ever_lost(system)
     assert system.reread(lasts.id).state == "succeeded"
-    [gap] = [run for run in system.runs("latest") if run.due_at <= up and (run.range_end or run.due_at) > down + 1000]
+    [gap] = [run for run in system.runs("latest") if run.due_at <= up - 1000 and (run.range_end or run.due_at) > down]
     assert (gap.state, gap.due_count >= 5) == ("missed", True)
     caught_up = [each.due_at for each in system.ledger.read("all") if down < each.due_at <= up]
     assert caught_up == list(range(down // 1000 * 1000 + 1000, up + 1, 1000))
