@@ -20,12 +20,18 @@ def _noting(hand_over):
     return noted
 
 
-def _timing(step, name, notes):
+def _timing(step, name, notes, with_earlier=False):
+    """The ticker looks for due jobs in a step of its own, which `with_earlier` counts too."""
+    took = 0
+
     def timed(self):
+        nonlocal took
         _thread.made_runs, began = False, time.perf_counter()
         wait = step(self)
+        took = time.perf_counter() - began + (took if with_earlier else 0)
         if _thread.made_runs:
-            notes.write(f"{name} {time.time()} {time.perf_counter() - began}\n")
+            notes.write(f"{name} {time.time()} {took}\n")
+            took = 0
         return wait
 
     return timed
@@ -34,6 +40,6 @@ def _timing(step, name, notes):
 if __name__ == "__main__":
     with Path("ticks").open("a", buffering=1) as notes:
         Outbox.hand_over = _noting(Outbox.hand_over)
-        Ticker.step = _timing(Ticker.step, "crontab", notes)
+        Ticker.step = _timing(Ticker.step, "crontab", notes, with_earlier=True)
         Admission.step = _timing(Admission.step, "tasks", notes)
         main()

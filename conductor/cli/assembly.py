@@ -116,6 +116,7 @@ def serve_health(address: str | None, service: Scheduler | Worker, db: Database)
 def settle_in() -> None:
     """Keep the interpreter's own pauses short, since they show as lateness."""
     gc.freeze()  # the imported modules need no more collecting
+    gc.set_threshold(20_000)  # a large load makes many objects and few cycles
     sys.setswitchinterval(0.001)
 
 

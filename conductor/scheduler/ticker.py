@@ -14,7 +14,9 @@ from conductor.times import SECOND
 log = structlog.get_logger()
 
 PAGE = 250
-_AFTER_LOSING_A_RACE = 20
+_SHORT_PAUSE = 30
+_LAST_STRETCH = 2
+_SHORT_SLEEP = 0.0001  # seconds
 
 
 class Ticker:
@@ -29,24 +31,29 @@ class Ticker:
         for partition in self._held():
             if partition in self._held():
                 wake_at = min(wake_at, self._tick(partition))
-        return min(wake_at - self._db.clock.now(), SECOND) / SECOND
+        wait = min(wake_at - self._db.clock.now(), SECOND)
+        # One long sleep would overshoot by a millisecond or more, so the last stretch is taken in short ones.
+        return (wait - _LAST_STRETCH) / SECOND if wait > _LAST_STRETCH else _SHORT_SLEEP if wait > 0 else 0
 
     def _tick(self, partition: Partition) -> int:
-        """Settle one page of due jobs. Returns when to come back."""
+        """Settle one page of due jobs, or look for the next. Returns when to come back."""
         now = self._db.clock.now()
-        due = [job_id for job_id, due_at in self._upcoming.pop(partition.number, []) if due_at <= now]
-        if due:
+        known = self._upcoming.get(partition.number, [])
+        if known and now < known[0][1] <= now + _LAST_STRETCH:
+            return known[0][1]
+        self._upcoming.pop(partition.number, None)
+        if due := [job_id for job_id, due_at in known if due_at <= now]:
             runs = scheduling.schedule(self._db, due, self._outbox.has_broker, partition.number)
             if runs is None:
-                return now + _AFTER_LOSING_A_RACE
+                return now + _SHORT_PAUSE
             # Only after the commit: a crash here leaves a queued run to offer again, never a message with no record.
             self._outbox.hand_over(runs)
             _log_unstarted(runs)
+            if len(due) < PAGE and now - known[0][1] < _SHORT_PAUSE:
+                return now + _SHORT_PAUSE  # nothing else is due, so let the runs get to a worker first
         now = self._db.clock.now()
-        upcoming = self._upcoming[partition.number] = scheduling.upcoming(
-            self._db, now + SECOND, PAGE, partition.buckets
-        )
-        self.last_tick_at = now
+        upcoming = scheduling.upcoming(self._db, now + SECOND, PAGE, partition.buckets)
+        self._upcoming[partition.number], self.last_tick_at = upcoming, now
         return upcoming[0][1] if upcoming else now + SECOND
 
 

@@ -19,6 +19,12 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def _without_nulls(rows: Sequence[Mapping[str, Any]]) -> Sequence[Mapping[str, Any]]:
+    """Leaves out the columns that are NULL in every row: spelling out values is most of a large insert's cost."""
+    wanted = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    return [{name: row[name] for name in wanted} for row in rows] if len(wanted) < len(rows[0]) else rows
+
+
 class Transaction:
     def __init__(self, connection: Connection, dialect: Dialect, clock: Clock) -> None:
         self.connection = connection
@@ -33,7 +39,7 @@ class Transaction:
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
-            self.connection.execute(table.insert(), rows)
+            self.connection.execute(table.insert(), _without_nulls(rows))
 
     def insert_new(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Rows whose key exists are passed over."""
@@ -41,7 +47,7 @@ class Transaction:
             known = (type(self.dialect), table)
             if known not in _INSERTS:
                 _INSERTS[known] = self.dialect.insert_new(table)
-            self.connection.execute(_INSERTS[known], rows)
+            self.connection.execute(_INSERTS[known], _without_nulls(rows))
 
     def update_each(
         self, table: Table, changes: Mapping[str, Mapping[str, Any]], where: Mapping[str, Any] | None = None

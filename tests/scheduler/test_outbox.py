@@ -52,9 +52,12 @@ def system(bench):
 
 
 def test_the_ticker_sleeps_until_the_due_time(system, bench):
-    assert system.ticker.step() == 1
+    assert system.ticker.step() == pytest.approx(1, abs=0.003)
     bench.clock.advance(1700)
-    assert system.ticker.step() == 0.3
+    assert 0.297 < system.ticker.step() <= 0.3
+    bench.clock.advance(299)
+    assert 0 < system.ticker.step() < 0.001
+    assert bench.runs() == []
 
 
 def test_a_scheduler_without_the_lease_schedules_nothing(system, bench):
