@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from tests.support import databases
 from tests.support.processes import Conductor
 from tests.support.servers import MariaDB, MySQL, PostgreSQL, Redis
+from tests.support.store import Bench
 from tests.support.vitess.recorder import Recorder
 
 # A database of the user's, such as a Vitess keyspace, with the schema applied. ITS TABLES ARE EMPTIED.
@@ -82,6 +83,12 @@ redis_server = _server_fixture("redis_server", Redis)
 @pytest.fixture
 def sqlite_url(tmp_path):
     return f"sqlite:///{tmp_path}/conductor.db"
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench(databases.copied(tmp_path / "conductor.db")) as made:
+        yield made
 
 
 @pytest.fixture

@@ -2,13 +2,6 @@ import pytest
 
 from conductor.alerts.chat import Chat
 from tests.support.receivers import MailReceiver, WebReceiver
-from tests.support.store import Bench
-
-
-@pytest.fixture
-def bench(sqlite_url):
-    with Bench(sqlite_url) as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -187,7 +187,7 @@ def test_several_hosts_are_ambiguous_until_one_is_named(compare):
         (b"", "no cron lines"),
         (b"Jan  7 09:00:01 box sshd[1]: Accepted\n\xff\x00\n{[\n", "no cron lines"),
         (b"Mai  7 09:00:01 box CRON[1]: (root) CMD (a)\n", "not in a known form"),
-        (gzip.compress(b"x" * 9999)[:-9], "the gzip file is damaged"),
+        (gzip.compress(b"x" * 9999, mtime=0)[:-9], "the gzip file is damaged"),
         (b"\xfd7zXZ\x00", "packed with xz"),
     ],
 )

@@ -4,13 +4,6 @@ from conductor.store import nodes
 from dashboard.app import create_app
 from dashboard.settings import Settings
 from tests.pages.visitor import Visitor
-from tests.support.store import Bench
-
-
-@pytest.fixture
-def bench(sqlite_url):
-    with Bench(sqlite_url) as bench:
-        yield bench
 
 
 @pytest.fixture
