@@ -22,6 +22,7 @@ _MOST_PER_CLAIM = 128
 _KEEP_MESSAGE = 0.3  # then what has found no slot goes back, for a worker that has one
 _WAIT_WHEN_FULL = 10.0
 _POLL_EVERY = 0.04
+_LOOK_FOR_DATABASE_EVERY = 0.5
 # A worker that was frozen after a claim may since have been given up as lost, and the job started elsewhere.
 _CLAIM_GOES_STALE = 2.0
 
@@ -39,16 +40,28 @@ class Intake:
         keep_until = time.monotonic() + _KEEP_MESSAGE
         try:
             while keys and (room := self._runner.wait_for_room(max(0, keep_until - time.monotonic()))):
-                wanted, keys = keys[:room], keys[room:]
-                self._claim(wanted, lambda token, wanted=wanted: claims.claim(self._db, wanted, self._worker, token))
-            troubles.worked(self)
+                self._claim_named(keys[:room])
+                keys = keys[room:]
         except DatabaseError as error:
             troubles.failed(self, error)
-            return
-        if keys:
-            with contextlib.suppress(BrokerError):
-                broker.publish(queue, [key.id for key in keys])
-        self._runner.wait_for_room(_WAIT_WHEN_FULL)
+            _hand_back(broker, queue, keys)
+            self._wait_for_database(queue)
+        else:
+            troubles.worked(self)
+            _hand_back(broker, queue, keys)
+            self._runner.wait_for_room(_WAIT_WHEN_FULL)
+
+    def _wait_for_database(self, queue: str) -> None:
+        """A worker that is cut off must leave the messages to those that are not."""
+        give_up_at = time.monotonic() + _WAIT_WHEN_FULL
+        while time.monotonic() < give_up_at and not self._runner.draining:
+            time.sleep(_LOOK_FOR_DATABASE_EVERY)
+            with contextlib.suppress(DatabaseError):
+                claims.any_ready(self._db, queue)
+                return
+
+    def _claim_named(self, keys: list[RunKey]) -> None:
+        self._claim(keys, lambda token: claims.claim(self._db, keys, self._worker, token))
 
     def poll_table(self) -> float:
         """One step of the loop that stands in for a broker."""
@@ -66,7 +79,7 @@ class Intake:
         tried: list[RunKey] = []
         self._claim(tried, lambda token: claims.claim_ready(self._db, queue, most, self._worker, token, tried))
 
-    def _claim(self, keys: list[RunKey], claim: Callable[..., list[Claim]]) -> None:
+    def _claim(self, keys: list[RunKey], claim: Callable[[str], list[Claim]]) -> None:
         token, asked = new_token(), time.monotonic()
         try:
             won = claim(token)
@@ -85,6 +98,12 @@ class Intake:
             self._recorder.give_back([claim.key for claim in won], won[0].token)
             raise
         return [claim for claim in won if claim.key not in gone]
+
+
+def _hand_back(broker: Broker, queue: str, keys: list[RunKey]) -> None:
+    if keys:
+        with contextlib.suppress(BrokerError):
+            broker.publish(queue, [key.id for key in keys])
 
 
 def _keys(run_ids: list[str]) -> list[RunKey]:
