@@ -22,7 +22,7 @@ def refusal(conductor, *arguments, expect):
 @pytest.mark.parametrize(
     ("flags", "expected", "status"),
     [
-        (["--database", "oracle://app:hunter2@localhost/x"], "not a database URL", 2),
+        (["--database", "oracle://app:hunter2@localhost/x"], "not a database that works here", 2),
         (["--database", "hunter2"], "not a database URL", 2),
         (["--broker", "http://app:hunter2@localhost"], "broker", 2),
         (["--listen", "8080"], "HOST:PORT", 2),
