@@ -15,8 +15,8 @@ _ALWAYS_SET = words(
 )
 _SET_BY_BASH = words("RANDOM SRANDOM SECONDS HOSTNAME UID EUID PIPESTATUS BASHPID EPOCHSECONDS OSTYPE")
 # Single quotes hide a $, unless they are themselves in double quotes.
-_HIDDEN = re.compile(r"""\\.|'[^']*+'|("(?:[^"\\]|\\.)*+")|(?<!\S)#.*""")
-_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<!\S)#.*""")
+_HIDDEN = re.compile(r"""\\.|'[^']*+'|("(?>(?:[^"\\]|\\.)*)")|(?<!\S)#.*""")
+_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|(?<!\S)#.*""")
 _QUOTED_IN_SUBSTITUTION = re.compile(r"((?:\$\(|`)[^'()`]{0,200}+)'[^']*+'")
 _REFERENCE = re.compile(r"\\.|\$\$|\$(?:([A-Za-z_]\w*+)|\{([A-Za-z_]\w*+)(?!:?[-=+?]))", re.ASCII)
 _SET_HERE = re.compile(r"\b([A-Za-z_]\w*+):?=|\b(?:for|read)\s([\w\s-]++)", re.ASCII)

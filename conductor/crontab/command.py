@@ -4,8 +4,8 @@ import re
 
 from conductor.definition import Definition
 
-_BEFORE_PERCENT = re.compile(r"(?:[^\\%]++|\\.?)*+", re.DOTALL)
-_CLOSED = re.compile(r"""(?:[^'"`\\#(]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|\([^)]*+\)|(?<=\s)#.*+|#)*+""")
+_BEFORE_PERCENT = re.compile(r"(?>(?:[^\\%]++|\\.?)*)", re.DOTALL)
+_CLOSED = re.compile(r"""(?>(?:[^'"`\\#(]++|\\.|'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|`[^`]*+`|\([^)]*+\)|(?<=\s)#.*+|#)*)""")
 _ESCAPE = re.compile(r"\\([\\%])")
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from conductor.crontab.accounts import words
 
-_SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
-_WORD = rf"""(?:[^\s'"\\;&|()<>$`]++|'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|{_SUBSTITUTION}|\$)++"""
+_SUBSTITUTION = r"\$\((?>(?:[^()]|\((?>(?:[^()]|\([^()]*+\))*)\))*)\)|`[^`]*+`"
+_WORD = rf"""(?>(?:[^\s'"\\;&|()<>$`]++|'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\\.|{_SUBSTITUTION}|\$)+)"""
 TOKEN = re.compile(rf"\s*+(?:(?!#|[0-9][<>])({_WORD})|([0-9&]?[<>]++&?|[;&|()]++)|#.*|.|\Z)")
 _QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""")
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")

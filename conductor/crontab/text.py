@@ -29,7 +29,7 @@ def quote(word: str) -> str:
 
 # Each pattern has the text to keep as group 1; the rest of the match is the password. Repeats are bounded or
 # possessive, so that no command takes long.
-_WORD = r"""(?:'[^']{0,500}+'|"[^"]{0,500}+"|\\.|[^\s'"\\;&|<>)`])++"""
+_WORD = r"""(?>(?:'[^']{0,500}+'|"[^"]{0,500}+"|\\.|[^\s'"\\;&|<>)`])+)"""
 _VALUE = rf"""(?!["']?(?:\$[A-Za-z_{{(]|`))(?:{_WORD}|['"]\S++)"""  # `$NAME` and `$(cat file)` give nothing away
 _SECRET = (
     r"(?:password|passwd|passphrase|(?<![a-z])pass|(?:db|pg|ssh)pass|[_-]pwd?|secret|token|credentials?"
@@ -60,7 +60,7 @@ _PASSWORDS = (
     (
         _HINTS,
         r"(?i)((?:authorization|x-[\w-]{0,40}(?:key|token|secret)|private-token|api-?key):\s*+"
-        r"""(?:(?:bearer|basic|token|digest)\s++)?+)(?!\$)[^\s'"]++""",
+        r"""(?>(?:(?:bearer|basic|token|digest)\s++)?))(?!\$)[^\s'"]++""",
     ),
     (_HINTS, rf"""(?i)([?&][\w-]{{0,40}}?(?:{_SECRET}|key|pwd|auth|sig|signature)=)(?!\$)[^\s&'";|<>)]++"""),
     (_HINTS, rf"""(?i)({_SECRET}\\?"\s*+:\s*+\\?")[^"\\]++"""),

@@ -9,8 +9,8 @@ from conductor.runs.records import Pause
 from conductor.times import SECOND, format_duration, format_time
 from conductor.views.shapes import PauseView, RunView
 
-_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
-_TARGET = rf"(?:{_QUOTED}|\$\([^)]*+\)|`[^`]*+`|[^\s;&|<>()])++"
+_QUOTED = r"""'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\\."""
+_TARGET = rf"(?>(?:{_QUOTED}|\$\([^)]*+\)|`[^`]*+`|[^\s;&|<>()])+)"
 # Quoted text is matched first, so that a > inside it is passed over. `>&2` only moves output between our streams.
 _REDIRECTION = re.compile(
     rf"{_QUOTED}|(?:>>?+|>\||>&(?![\d-]))\s*+(?P<file>{_TARGET})"
