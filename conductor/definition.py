@@ -8,6 +8,8 @@ from typing import Literal
 
 from conductor.times import HOUR, SECOND
 
+QUEUE_NAME = r"[A-Za-z0-9._-]{1,64}"
+
 
 @dataclass(frozen=True, slots=True)
 class Options:

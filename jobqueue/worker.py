@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from conductor.service.loop import Loop, stop_all
+from conductor.service.loop import Loop, stop_all, why_stalled
 from conductor.service.presence import BEAT, Presence, node_id
 from conductor.store import loading, nodes
 from conductor.store.database import Database
@@ -105,7 +105,7 @@ class Worker:
     def why_unhealthy(self) -> str | None:
         if self._presence.is_connected() and not all(consumer.healthy() for consumer in self._consumers):
             return "it has stopped consuming"
-        return next((f"the {loop.name} loop has stalled" for loop in self._loops if loop.is_stalled()), None)
+        return why_stalled(self._loops)
 
     def why_not_ready(self) -> str | None:
         if self._runner.draining:

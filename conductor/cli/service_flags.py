@@ -8,10 +8,11 @@ import typer
 
 from conductor.cli.crontab_flags import DefaultsFlag, FormatFlag, TimezoneFlag
 from conductor.cli.flags import duration, setting, variable_glob
+from conductor.definition import QUEUE_NAME
+from conductor.election.lease import MOST_PARTITIONS
 from conductor.times import DAY, SECOND, format_duration
 
 _SIZE = re.compile(r"([0-9]{1,12}) ?(?:([KMG])i?)?B?", re.IGNORECASE)
-_QUEUE = re.compile(r"[A-Za-z0-9._-]{1,64}")
 BROKER_HELP = "redis://, rediss://, sentinel://, amqp:// or amqps://, or `database` for no broker at all."
 
 
@@ -41,7 +42,7 @@ def _output_limit(text: str) -> int:
 
 
 def queue_name(text: str) -> str:
-    if not _QUEUE.fullmatch(text):
+    if not re.fullmatch(QUEUE_NAME, text):
         raise typer.BadParameter(f"{text!r} is not a queue name: use up to 64 letters, digits, dots, - and _")
     return text
 
@@ -110,7 +111,7 @@ class ElectionFlags:
             "--partitions",
             "Share the jobs among this many leaders.",
             min=1,
-            max=32,
+            max=MOST_PARTITIONS,
             metavar="N",
             rich_help_panel="Election",
         ),

@@ -10,7 +10,7 @@ from typing import Any
 from conductor.crontab.model import Format, LineError
 from conductor.crontab.text import printable, quote, readable
 from conductor.crontab.zones import load_zone
-from conductor.definition import Options
+from conductor.definition import QUEUE_NAME, Options
 from conductor.times import MINUTE, format_duration, format_time, parse_duration, parse_time
 
 LONGEST_NAME = 200
@@ -83,7 +83,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "catchup": _choice("latest", "all", "none"),
     "deadline": _positive,
     "jitter": _or_none(parse_duration, 0),
-    "queue": _matching(r"[A-Za-z0-9._-]{1,64}", "a queue's name has 1 to 64 letters, digits, '.', '_' or '-'"),
+    "queue": _matching(QUEUE_NAME, "a queue's name has 1 to 64 letters, digits, '.', '_' or '-'"),
     "timezone": lambda text: load_zone(text).key,
     "dialect": _choice("default", "debian", "container"),
     "format": _choice("user", "system"),

@@ -12,14 +12,13 @@ from dataclasses import dataclass
 import structlog
 
 from conductor.clock import Clock
-from conductor.election.lease import Lease, Leases
+from conductor.election.lease import MOST_PARTITIONS, Lease, Leases
 from conductor.errors import ConductorError
 from conductor.runs.keys import BUCKETS
 
 log = structlog.get_logger()
 
 LEASE_SECONDS = 3
-MOST_PARTITIONS = 32
 _ACT_FOR = 2.75  # after asking for a renewal that succeeded
 _RENEW_EVERY = 0.75
 _LOOK_EVERY = 0.4

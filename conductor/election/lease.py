@@ -5,6 +5,8 @@ from typing import Protocol
 
 from conductor.errors import ConductorError
 
+MOST_PARTITIONS = 32
+
 
 class LeaseError(ConductorError):
     """The lease could not be read or written."""

@@ -16,7 +16,7 @@ from conductor.scheduler.loader import Loader
 from conductor.scheduler.outbox import Outbox
 from conductor.scheduler.reachability import Reachability
 from conductor.scheduler.ticker import Ticker
-from conductor.service.loop import Loop, stop_all
+from conductor.service.loop import Loop, stop_all, why_stalled
 from conductor.service.presence import BEAT, Presence, node_id
 from conductor.store import nodes
 from conductor.store.database import Database
@@ -80,7 +80,7 @@ class Scheduler:
         self._presence.leave()
 
     def why_unhealthy(self) -> str | None:
-        return next((f"the {name} loop has stalled" for name, loop in self._loops.items() if loop.is_stalled()), None)
+        return why_stalled(self._loops.values())
 
     def why_not_ready(self) -> str | None:
         return self.elector.error if self._presence.is_connected() else "waiting for the database"

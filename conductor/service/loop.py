@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import structlog
 
@@ -93,6 +93,10 @@ class Loop:
             self._expected_by = time.monotonic() + wait
             if wait > 0 and not self._stop.is_set():
                 interruption.wait(wait)
+
+
+def why_stalled(loops: Iterable[Loop]) -> str | None:
+    return next((f"the {loop.name} loop has stalled" for loop in loops if loop.is_stalled()), None)
 
 
 def stop_all(loops: list[Loop], timeout: float) -> None:
