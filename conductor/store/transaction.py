@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, CursorResult, Executable, Insert, Table
+from sqlalchemy import Connection, CursorResult, Executable, Table
 
 from conductor.clock import Clock
 from conductor.runs.rewinds import Memory
@@ -20,12 +21,6 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _without_nulls(rows: Sequence[Mapping[str, Any]]) -> Sequence[Mapping[str, Any]]:
-    """Leaves out the columns that are NULL in every row: spelling out values is most of a large insert's cost."""
-    wanted = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-    return [{name: row[name] for name in wanted} for row in rows] if len(wanted) < len(rows[0]) else rows
-
-
 class Transaction:
     def __init__(self, connection: Connection, dialect: Dialect, clock: Clock, memory: Memory) -> None:
         self.connection = connection
@@ -34,6 +29,8 @@ class Transaction:
         self.memory = memory
         self.after_commit: list[Callable[[], None]] = []  # for counting: a transaction may be run twice
         self._has_announced = False
+        self._mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+        self._quote = connection.dialect.identifier_preparer.quote
 
     def announce(self) -> None:
         """A run is ready. This only saves time: workers that read the table also look by themselves."""
@@ -52,16 +49,11 @@ class Transaction:
         self.connection.execute(statement, parameters)
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self.connection.execute(table.insert(), _without_nulls(rows))
+        self._insert(table, rows)
 
     def insert_new(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Rows whose key exists are passed over."""
-        if rows:
-            known = (type(self.dialect), table)
-            if known not in _INSERTS:
-                _INSERTS[known] = self.dialect.insert_new(table)
-            self.connection.execute(_INSERTS[known], _without_nulls(rows))
+        self._insert(table, rows, only_new=True)
 
     def update_each(
         self,
@@ -84,6 +76,21 @@ class Transaction:
                     self.dialect.hold_next(self.connection)
                 self._update(table, columns, chunk, changes, where or {})
 
+    # The two below write their own SQL: SQLAlchemy's work for each value would cost more than the server's.
+    # Only our own names go into the text.
+
+    def _insert(self, table: Table, rows: Sequence[Mapping[str, Any]], only_new: bool = False) -> None:
+        if not rows:
+            return
+        columns = {name: list(map(itemgetter(name), rows)) for name in rows[0]}
+        # Spelling out values is most of a large insert's cost, so columns that are NULL throughout are left out.
+        given = {name: values for name, values in columns.items() if values.count(None) < len(rows)}
+        names = ", ".join(self._quote(table.columns[name].name) for name in given)
+        sql = f"INSERT INTO {self._quote(table.name)} ({names}) VALUES ({', '.join([self._mark] * len(given))})"
+        if only_new:
+            sql += " " + self.dialect.unless_it_exists(table, self._quote)
+        self.connection.exec_driver_sql(sql, list(zip(*given.values(), strict=True)))
+
     def _update(
         self,
         table: Table,
@@ -92,10 +99,8 @@ class Transaction:
         changes: Mapping[str, Mapping[str, Any]],
         where: Mapping[str, Any],
     ) -> None:
-        # Drivers never batch UPDATEs, and building this as an expression costs more than running it.
-        # Only our own column names go into the text.
-        mark = "?" if self.connection.dialect.paramstyle == "qmark" else "%s"
-        quote = self.connection.dialect.identifier_preparer.quote
+        """One statement for all the keys, since drivers never batch UPDATEs."""
+        mark, quote = self._mark, self._quote
         first = quote(table.columns[0].name)
         assignments: list[str] = []
         parameters: list[Any] = []
@@ -117,6 +122,3 @@ class Transaction:
             f"UPDATE {quote(table.name)} SET {', '.join(assignments)} WHERE {' AND '.join(conditions)}",
             (*parameters, *keys, *where.values()),
         )
-
-
-_INSERTS: dict[tuple[type[Dialect], Table], Insert] = {}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 
@@ -44,12 +44,12 @@ class Dialect(ABC):
         """No statement may take longer than `timeout` seconds."""
 
     @abstractmethod
-    def insert_new(self, table: Table) -> Insert:
-        """An INSERT that passes over rows whose key exists, and hides no other error."""
-
-    @abstractmethod
     def read_time(self, connection: Connection) -> float:
         """The server's clock, in seconds since the epoch."""
+
+    def unless_it_exists(self, table: Table, quote: Callable[[str], str]) -> str:
+        """The end of an INSERT that passes over rows whose key exists, and hides no other error."""
+        return f"ON CONFLICT ({', '.join(quote(column.name) for column in table.primary_key)}) DO NOTHING"
 
     def lost_a_race(self, error: DBAPIError) -> bool:
         """Whether the transaction failed only for another one, and can simply be tried again."""

@@ -3,13 +3,12 @@
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table, event
-from sqlalchemy.dialects.mysql import insert
+from sqlalchemy import URL, Connection, Engine, Table, event
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -124,10 +123,10 @@ class MySQL(Dialect):
         rows = connection.exec_driver_sql("SHOW VSCHEMA KEYSPACES")
         return any((name, sharded) == (keyspace, "true") for name, sharded, *_ in rows)
 
-    def insert_new(self, table: Table) -> Insert:
+    def unless_it_exists(self, table: Table, quote: Callable[[str], str]) -> str:
         # INSERT IGNORE would also hide truncation. Vitess forbids assigning to the leading key column.
-        last = list(table.columns)[-1]
-        return insert(table).on_duplicate_key_update({last.name: last})
+        last = quote(list(table.columns)[-1].name)
+        return f"ON DUPLICATE KEY UPDATE {last} = {quote(table.name)}.{last}"
 
     def read_time(self, connection: Connection) -> float:
         try:

@@ -6,8 +6,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import URL, Connection, Engine
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from conductor.errors import UsageError
@@ -65,9 +64,6 @@ class PostgreSQL(Dialect):
         trusted = os.environ.get("PGSSLROOTCERT") or ssl.get_default_verify_paths().cafile or "system"
         mode = "verify-ca" if self._tls.mode == tls.CA_ONLY else "verify-full"
         return {"sslmode": mode, "sslrootcert": self._tls.authority or trusted, "sslkey": self._tls.key}
-
-    def insert_new(self, table: Table) -> Insert:
-        return insert(table).on_conflict_do_nothing(index_elements=list(table.primary_key))
 
     def read_time(self, connection: Connection) -> float:
         return float(connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())").scalar_one())

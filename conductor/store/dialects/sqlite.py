@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from conductor.errors import DatabaseError, UsageError
@@ -62,9 +61,6 @@ class SQLite(Dialect):
             connection.execute("PRAGMA cache_size=-256")  # KiB
 
         return engine
-
-    def insert_new(self, table: Table) -> Insert:
-        return insert(table).on_conflict_do_nothing(index_elements=list(table.primary_key))
 
     def read_time(self, connection: Connection) -> float:
         return time.time()
