@@ -1,9 +1,7 @@
 """Making a run, and deciding its place beside the job's other live runs."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from conductor.definition import load_options
 from conductor.runs.keys import RunKey
 from conductor.runs.lateness import jitter_of
 from conductor.runs.records import ACTIVE, BESIDE, IN_LINE, WAITING, Job, Origin, Run, State
@@ -23,7 +21,7 @@ def new_run(job: Job, due_at: int, occurrence: int, origin: Origin, now: int) ->
         origin=origin,
         parent_id=job.parent_id,
         definition_id=job.definition_id,
-        queue=_stored_queue(job.options_json),
+        queue=options.stored_queue,
         bucket=job.bucket,
         state="queued",
         created_at=now,
@@ -35,11 +33,6 @@ def new_run(job: Job, due_at: int, occurrence: int, origin: Origin, now: int) ->
         if options.after or options.skip_on
         else None,
     )
-
-
-@lru_cache(maxsize=1024)  # by the text, which is quicker to hash than the options
-def _stored_queue(options_json: str) -> str:
-    return load_options(options_json).stored_queue
 
 
 def never_started(run: Run, state: State, cause: str, reason: str) -> Run:

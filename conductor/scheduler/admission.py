@@ -8,6 +8,7 @@ from conductor.election.elector import Partition
 from conductor.nodes import Fleet
 from conductor.runs.records import Job
 from conductor.scheduler.outbox import Outbox
+from conductor.scheduler.pace import Pace
 from conductor.store.crontabs import loading
 from conductor.store.database import Database
 from conductor.store.queries.jobs import earliest_due_time
@@ -24,7 +25,8 @@ from conductor.times import SECOND
 log = structlog.get_logger()
 
 _LOOK_EVERY = 0.25  # for tasks that are due as soon as they are made, and for retries
-_REST_PER_LOOK = 20  # after each look, wait this many times as long as it took
+_FOR_DUE = Pace(times=20, shortest=_LOOK_EVERY, longest=1)
+_FOR_HELD = _FOR_DUE._replace(longest=5)
 _SOONEST = 0.015
 _MAKE_WAY = 200  # milliseconds before a crontab job is due
 _GIVE_HEAD_START = 0.03
@@ -78,14 +80,14 @@ class Admission:
         if (began := clock.monotonic()) >= self._look_at:
             watched = [job.id for job in self._commands.values() if is_open(job, now) or is_given_up(job, now)]
             self._first_due = admission.first_due(self._db, watched, now + 2 * SECOND, buckets)
-            self._look_at = self._next_look(began, longest=1)
+            self._look_at = self._next_look(began, _FOR_DUE)
         if (began := clock.monotonic()) >= self._look_for_held_at:
             self._held_since = admission.held_since(self._db, buckets)
-            self._look_for_held_at = self._next_look(began, longest=5)
+            self._look_for_held_at = self._next_look(began, _FOR_HELD)
 
-    def _next_look(self, began: float, longest: float) -> float:
+    def _next_look(self, began: float, pace: Pace) -> float:
         ended = self._db.clock.monotonic()
-        return ended + min(max(_LOOK_EVERY, (ended - began) * _REST_PER_LOOK), longest)
+        return ended + pace.rest_after(ended - began)
 
     def _demand(self, now: int) -> dict[Lane, Demand]:
         """The lanes that have work and could move. The command that was served longest ago comes first."""

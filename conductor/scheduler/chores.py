@@ -7,6 +7,7 @@ import structlog
 
 from conductor.needs import NO_POD_WORKERS
 from conductor.runs.records import Run
+from conductor.scheduler.pace import Pace
 from conductor.scheduler.reachability import Reachability
 from conductor.sizes import rough_size
 from conductor.store.database import Database
@@ -16,9 +17,9 @@ from conductor.store.transaction import chunks
 
 log = structlog.get_logger()
 
-_REST_PER_READING, _LONGEST_REST = 100, 4.0  # times as long as it took, and seconds
+_READING_QUEUED = Pace(times=100, shortest=0, longest=4)
 _JOBS_PER_STEP = 200
-_IDLE_PER_COUNTING = 20  # so that counting takes a twentieth of the time
+_COUNTING = Pace(times=20, shortest=2, longest=120)
 _DROP_DOWN_TO = 0.9  # of the budget
 
 
@@ -58,7 +59,7 @@ class Reaper:
         missed = reaping.mark_missed(self._db, self._served())
         refused = [] if self._expects_pod_workers else reaping.refuse_pod_runs(self._db)
         if not (missed or refused):
-            self._read_queued_at = began + min((clock.monotonic() - began) * _REST_PER_READING, _LONGEST_REST)
+            self._read_queued_at = began + _READING_QUEUED.rest_after(clock.monotonic() - began)
         return missed, refused
 
     def _is_silent(self, heartbeat_at: int) -> bool:
@@ -118,7 +119,7 @@ class OutputBudget:
             self._steps.abandon()  # another leader may drop some, and then our count is too high
             return 2
         rest = self._steps.take()
-        return min(max(2, _IDLE_PER_COUNTING * self._steps.worked), 120) if rest is None else rest
+        return _COUNTING.rest_after(self._steps.worked) if rest is None else rest
 
     def _round(self) -> Iterator[None]:
         count = budget.Count()
@@ -141,7 +142,7 @@ class OutputBudget:
 class Steps:
     """Long work as rounds of short steps, with a rest after each that is some times as long."""
 
-    def __init__(self, db: Database, new_round: Callable[[], Iterator[None]], idle_per_work: int = 2) -> None:
+    def __init__(self, db: Database, new_round: Callable[[], Iterator[None]], idle_per_work: float = 2) -> None:
         self._clock, self._new_round, self._idle_per_work = db.clock, new_round, idle_per_work
         self._round: Iterator[None] | None = None
         self.worked = 0.0  # seconds, in the latest round

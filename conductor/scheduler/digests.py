@@ -3,28 +3,27 @@
 from collections.abc import Callable
 
 from conductor.scheduler.chores import Steps
+from conductor.scheduler.pace import Pace
 from conductor.store import trends
 from conductor.store.crontabs import loading, search_texts
 from conductor.store.database import Database
 
 # Trends take a hundredth of the time. Half of the rest falls between the steps, since a pass may meet a burst.
-_IDLE_PER_WORK = 50
-_SHORTEST_REST, _LONGEST_REST = 10, 1800
+_TRENDS = Pace(times=50, shortest=10, longest=1800)
 
 
 class TrendKeeper:
     def __init__(self, db: Database, leads: Callable[[], bool]) -> None:
         self._clock, self._leads = db.clock, leads
-        self._steps = Steps(db, lambda: trends.work_out(db), _IDLE_PER_WORK)
+        self._steps = Steps(db, lambda: trends.work_out(db), _TRENDS.times)
         self._rests_until = float("-inf")
 
     def step(self) -> float:
         if not self._leads() or self._clock.monotonic() < self._rests_until:
             return 2
         if (rest := self._steps.take()) is not None:
-            return min(rest, _SHORTEST_REST)
-        rest = min(max(_SHORTEST_REST, _IDLE_PER_WORK * self._steps.worked), _LONGEST_REST)
-        self._rests_until = self._clock.monotonic() + rest
+            return min(rest, _TRENDS.shortest)
+        self._rests_until = self._clock.monotonic() + _TRENDS.rest_after(self._steps.worked)
         return 2
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import structlog
 
 from conductor.runs.keys import RunKey
+from conductor.scheduler.pace import Pace
 from conductor.store.database import Database
 from conductor.store.queries.chains import ended_among
 from conductor.store.runs import gate
@@ -14,8 +15,7 @@ from conductor.times import SECOND
 
 log = structlog.get_logger()
 
-_LOOK_EVERY = 0.2
-_REST_PER_LOOK = 20  # times as long as it took
+_PACE = Pace(times=20, shortest=0.2, longest=5)
 _REREAD_EVERY = 30.0  # for the runs that a second leader has put aside
 
 
@@ -47,7 +47,7 @@ class Gatekeeper:
         if keys:
             self._decide(keys)
         took = clock.monotonic() - began
-        return took / 2 if keys else min(max(_LOOK_EVERY, took * _REST_PER_LOOK), 5)
+        return took / 2 if keys else _PACE.rest_after(took)
 
     def _reread(self) -> None:
         found = page = gate.waiting(self._db)

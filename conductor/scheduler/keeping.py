@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from conductor.scheduler.pace import Pace
 from conductor.store.database import Database
 from conductor.store.runs import bookings, waiting
 from conductor.store.system import restores
 
-_LOOK_EVERY = 0.5
-_REST_PER_LOOK = 40  # times as long as it took: in a burst it reads every queued run
+_PACE = Pace(times=40, shortest=0.5, longest=5)  # in a burst it reads every queued run
 
 
 class PauseKeeper:
@@ -22,7 +22,7 @@ class PauseKeeper:
         bookings.begin_booked(self._db)
         waiting.follow_pauses(self._db)
         took = self._db.clock.monotonic() - began
-        return took if more else min(max(_LOOK_EVERY, took * _REST_PER_LOOK), 5)
+        return took if more else _PACE.rest_after(took)
 
 
 class Marker:

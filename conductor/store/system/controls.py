@@ -28,7 +28,7 @@ def get_control(tx: Transaction, name: str) -> Any:
 
 def get_controls(tx: Transaction, names: Collection[str]) -> dict[str, Any]:
     """In one statement. Those that were never set are None."""
-    found = tx.execute(_GET_SOME, {"names": sorted(names)}).all() if names else []
+    found = tx.execute(_GET_SOME, {"names": sorted(names)}).all()
     return dict.fromkeys(names) | {name: json.loads(value) for name, value in found}
 
 
