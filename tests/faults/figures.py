@@ -57,6 +57,12 @@ def summed(seeds):
     return total | {"latest": max(figures["latest"] for figures in seeds)}
 
 
+def shortfall(total):
+    """A system that starts next to nothing breaks no promise, and shows nothing. About two thirds is usual."""
+    executed, due = total["due"]["executed"], total["due"].total()
+    return None if 2 * executed > due else f"only {executed:,} of {due:,} due times were executed, and most must be"
+
+
 def tables(title, total):
     due, counts, origins, faults = (total[group] for group in ("due", "counts", "origins", "faults"))
     kinds = [sum(count for fault, count in faults.items() if f": {kind}" in fault) for kind in _KINDS]

@@ -120,9 +120,14 @@ def main():
     except KeyboardInterrupt:
         print(f"Interrupted. The logs stay in {home}.")
     passed = [seed for seed in seeds if seed.process and seed.process.returncode == 0]
+    shortfall = None
     if measured := {seed.number: found for seed in seeds if (found := seed.figures())}:
         title = f"Seeds {', '.join(map(str, measured))}: {time.monotonic() - began:,.0f} s on {os.cpu_count()} cores"
-        print(f"\n{figures.tables(title, figures.summed(list(measured.values())))}\n")
+        total = figures.summed(list(measured.values()))
+        print(f"\n{figures.tables(title, total)}\n")
+        shortfall = figures.shortfall(total) if passed == seeds else None
+    if shortfall:
+        sys.exit(f"Not passed: {shortfall}. The logs stay in {home}.")
     if not flags.keep:
         for folder in [home] if passed == seeds else [seed.folder for seed in passed]:
             shutil.rmtree(folder)
