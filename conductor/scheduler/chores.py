@@ -7,6 +7,7 @@ import structlog
 
 from conductor.needs import NO_POD_WORKERS
 from conductor.runs.records import Run
+from conductor.scheduler.naming import names_for_log
 from conductor.scheduler.pace import Pace
 from conductor.scheduler.reachability import Reachability
 from conductor.sizes import rough_size
@@ -42,13 +43,18 @@ class Reaper:
         span = self._reachability.heartbeat_span(self._db.clock.monotonic())
         lost = reaping.mark_lost(self._db, *span, self._is_silent) if span else []
         missed, refused = self._end_queued()
+        names = names_for_log(self._db, {run.owner_id for run in (*lost, *missed, *refused)})
+
+        def about(run: Run) -> dict[str, str | None]:
+            return {"name": names.get(run.owner_id), "job": run.job_id, "run": run.id}
+
         for run in lost:
             emit, event = (log.warning, "run_put_back") if run.ahead else (log.error, "run_lost")
-            emit(event, job=run.job_id, run=run.id, worker=run.worker)
+            emit(event, **about(run), worker=run.worker)
         for run in missed:
-            log.error("run_missed", job=run.job_id, run=run.id, reason="it was not started within its deadline")
+            log.error("run_missed", **about(run), reason="it was not started within its deadline")
         for run in refused:
-            log.error("run_refused", job=run.job_id, run=run.id, reason=NO_POD_WORKERS)
+            log.error("run_refused", **about(run), reason=NO_POD_WORKERS)
         return 0 if reaping.BATCH in (len(lost), len(missed), len(refused)) else 1
 
     def _end_queued(self) -> tuple[list[Run], list[Run]]:

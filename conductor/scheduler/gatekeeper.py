@@ -6,6 +6,7 @@ from collections.abc import Callable
 import structlog
 
 from conductor.runs.keys import RunKey
+from conductor.scheduler.naming import names_for_log
 from conductor.scheduler.pace import Pace
 from conductor.store.database import Database
 from conductor.store.queries.chains import ended_among
@@ -77,9 +78,11 @@ class Gatekeeper:
         for key in keys:
             self._due.pop(key, None)
             self._waiting.pop(key, None)
+        names = names_for_log(self._db, {key.job_id for key, verdict in verdicts.items() if verdict.ending})
         for key, verdict in verdicts.items():
             if verdict.look_at is not None:
                 self._waiting[key] = verdict.blocker.id if verdict.blocker else None, verdict.look_at
-            elif verdict.ending:
-                log.warning(f"run_{verdict.ending.state}", job=key.job_id, run=key.id, reason=verdict.ending.reason)
+            elif ending := verdict.ending:
+                name = names.get(key.job_id)
+                log.warning(f"run_{ending.state}", name=name, job=key.job_id, run=key.id, reason=ending.reason)
         self._on_release()

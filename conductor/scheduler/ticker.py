@@ -7,6 +7,7 @@ import structlog
 from conductor.election.elector import Partition
 from conductor.runs.planning import BEHIND_AFTER
 from conductor.runs.records import Run
+from conductor.scheduler.naming import names_for_log
 from conductor.scheduler.outbox import Outbox
 from conductor.store.database import Database
 from conductor.store.runs import scheduling
@@ -56,7 +57,7 @@ class Ticker:
                 return now + _SHORT_PAUSE
             # Only after the commit: a crash here leaves a queued run to offer again, never a message with no record.
             self._outbox.hand_over(runs)
-            _log_unstarted(runs)
+            _log_unstarted(self._db, runs)
             if len(due) < PAGE and now - known[0][1] < _SHORT_PAUSE:
                 return now + _SHORT_PAUSE  # nothing else is due, so let the runs get to a worker first
         now = self._db.clock.now()
@@ -82,7 +83,7 @@ class Ticker:
             return next_tick
         runs = scheduling.schedule(self._db, [job_id for job_id, _ in due], self._outbox.has_broker, partition.number)
         self._outbox.hand_over(runs or [])
-        _log_unstarted(runs or [])
+        _log_unstarted(self._db, runs or [])
         self._upcoming.pop(partition.number, None)  # a job that has caught up may be the next one due
         took = clock.monotonic() - began
         self._step_took, self._step_jobs = int(took * SECOND), len({run.job_id for run in runs or []}) or 1
@@ -90,7 +91,8 @@ class Ticker:
         return now
 
 
-def _log_unstarted(runs: Sequence[Run]) -> None:
-    for run in runs:
-        if run.state != "queued" and run.cause not in ("paused", "calendar"):
-            log.warning(f"run_{run.state}", job=run.job_id, run=run.id, reason=run.reason)
+def _log_unstarted(db: Database, runs: Sequence[Run]) -> None:
+    unstarted = [run for run in runs if run.state != "queued" and run.cause not in ("paused", "calendar")]
+    names = names_for_log(db, {run.job_id for run in unstarted})
+    for run in unstarted:
+        log.warning(f"run_{run.state}", name=names.get(run.job_id), job=run.job_id, run=run.id, reason=run.reason)

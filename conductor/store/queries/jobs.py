@@ -1,6 +1,6 @@
 """Finding, listing and counting crontab jobs. Tasks have no name, so the index on names passes over them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, Select, and_, case, func, or_, select
@@ -17,7 +17,7 @@ from conductor.store.queries.summaries import command_states
 from conductor.store.queries.teams import jobs_of
 from conductor.store.rows import SELECT_JOBS, get_jobs
 from conductor.store.tables.jobs import jobs, runs
-from conductor.store.transaction import Transaction
+from conductor.store.transaction import Transaction, chunks
 
 _LISTED = jobs.c.name > ""
 _CURRENT = jobs.c.retired_at.is_(None)
@@ -152,6 +152,13 @@ def jobs_named(tx: Transaction, name: str, most: int, teams: Teams = None) -> li
         return found
     ever = or_(jobs.c.name == name, jobs.c.former_names.like(f"%{digest(name)}%"))
     return [Job(*row) for row in tx.execute(listed.where(ever))]
+
+
+@reads
+def names_of(tx: Transaction, line_ids: Collection[str]) -> dict[str, str]:
+    statement = select(jobs.c.id, jobs.c.name).limit(_FEW)
+    batches = chunks(sorted(line_ids), _FEW)
+    return {row.id: row.name for ids in batches for row in tx.execute(statement.where(jobs.c.id.in_(ids)))}
 
 
 @scatter("crontab jobs only")
