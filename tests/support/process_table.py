@@ -44,7 +44,9 @@ def descendants(pid):
 
 
 def signal_family(pid, number):
-    """Signal a process of ours and everything below it."""
-    for member in [pid, *descendants(pid)]:
+    """Signal a process of ours and everything below it, and return them."""
+    family = [pid, *descendants(pid)]
+    for member in family:
         with suppress(ProcessLookupError):
             os.kill(member, number)
+    return family

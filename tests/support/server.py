@@ -108,8 +108,8 @@ class Server:
 
     def freeze(self):
         """Connections stay open and new ones are accepted, but nothing is answered."""
-        signal_family(self.pid, signal.SIGSTOP)
-        wait_for(lambda: not is_awake(self.pid), what=f"{self.program} to freeze")
+        family = signal_family(self.pid, signal.SIGSTOP)
+        wait_for(lambda: not any(map(is_awake, family)), what=f"{self.program} to freeze")
 
     def thaw(self):
         signal_family(self.pid, signal.SIGCONT)
