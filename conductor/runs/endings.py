@@ -32,6 +32,10 @@ class Ending:
     mail_text: bytes | None = None  # what it would mail, where that is only a part
 
 
+def for_a_lost_job(now: int) -> Ending:
+    return Ending("missed", now, "removed", "the database has lost its job's row")
+
+
 def wants_retry(run: Run, state: State, job: Job) -> bool:
     return (
         state in RETRIED
@@ -53,9 +57,17 @@ def why_not_retry(run: Run, job: Job) -> str | None:
 
 
 def why_retired(job: Job) -> str | None:
+    if job.owner.is_lost:
+        return f"the database has lost the row of {job.name}; its line is loaded again as a new job"
+    if job.is_lost:
+        return f"the database has lost the row of task {job.id}, with its payload and schedule; create a new one"
     if job.owner.retired_at is not None:
         return f"{job.name} was removed from {job.file} at {format_time(job.owner.retired_at)}"
     return None if job.retired_at is None else f"task {job.id} was cancelled; create a new one"
+
+
+def how_removed(command: Job) -> str:
+    return "was lost by the database" if command.is_lost else f"was removed from {command.file}"
 
 
 def is_dead(run: Run, state: State) -> bool:

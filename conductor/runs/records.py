@@ -34,6 +34,12 @@ BESIDE = "beside:"  # + suffix: a run that overlap=allow lets go beside others
 WAITING = "waiting"  # the one run that overlap=queue or replace keeps
 IN_LINE = "waiting:"  # + suffix: catch-up runs, repeats from a clock change and re-driven runs
 
+LOST = "lost"  # the fingerprint of what stands in for a row that the database has lost
+
+
+def lost_name(job_id: str) -> str:
+    return f"lost-{job_id}"
+
 
 # What a task takes from its command. Its own columns of these names are blank, and never reach a Job.
 FROM_COMMAND = (
@@ -97,6 +103,11 @@ class Job:
     def owner(self) -> "Job":
         """The crontab line that it belongs to, which holds its definitions and raises its alerts."""
         return self.command or self
+
+    @property
+    def is_lost(self) -> bool:
+        """Then it is retired, though nobody removed or cancelled it."""
+        return self.fingerprint == LOST
 
     @property
     def pause(self) -> Pause | None:

@@ -45,10 +45,9 @@ class Gatekeeper:
         if not self._due:
             self._due = dict.fromkeys(self._worth_a_look())
         keys = [*gate.newcomers(self._db), *list(self._due)[: gate.BATCH]]
-        if keys:
-            self._decide(keys)
+        has_moved = bool(keys) and self._decide(keys)  # not if they are a lost job's, which stay at the gate
         took = clock.monotonic() - began
-        return took / 2 if keys else _PACE.rest_after(took)
+        return took / 2 if has_moved or self._due else _PACE.rest_after(took)
 
     def _reread(self) -> None:
         found = page = gate.waiting(self._db)
@@ -71,7 +70,7 @@ class Gatekeeper:
         ended = ended_among(self._db, map(RunKey.parse, behind)) if behind else []
         return found + [key for blocker in ended for key in behind[blocker.id]]
 
-    def _decide(self, keys: list[RunKey]) -> None:
+    def _decide(self, keys: list[RunKey]) -> bool:
         reread_at, self._reread_at = self._reread_at, float("-inf")  # after an error the write may stand all the same
         verdicts = gate.decide(self._db, keys, self._retention)
         self._reread_at = reread_at
@@ -86,3 +85,4 @@ class Gatekeeper:
                 name = names.get(key.job_id)
                 log.warning(f"run_{ending.state}", name=name, job=key.job_id, run=key.id, reason=ending.reason)
         self._on_release()
+        return bool(verdicts)

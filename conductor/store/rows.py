@@ -1,7 +1,7 @@
 """Reading and writing job and run rows by their keys."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any
@@ -71,6 +71,7 @@ def get_jobs(tx: Transaction, job_ids: Iterable[str], lock: bool = False) -> dic
         return lines
     # A command is locked only if it was asked for, or the tasks of one command could not end side by side.
     commands = lines | get_jobs(tx, {row.parent_id for row in rows if row.parent_id}.difference(lines))
+    rows = [row for row in rows if not row.parent_id or row.parent_id in commands]  # see `runs.orphans`
     return {row.id: lines.get(row.id) or Job(*row, command=commands[row.parent_id]) for row in rows}  # type: ignore[misc]
 
 
@@ -87,6 +88,12 @@ def get_runs(tx: Transaction, keys: Iterable[RunKey], lock: bool = False) -> dic
     statement = _LOCK_RUNS if lock else _GET_RUNS
     found = (Run(*row) for batch in by_instant(keys) for row in tx.execute(statement, batch).all())
     return {run.key: run for run in found}
+
+
+def lock_runs(tx: Transaction, keys: Collection[RunKey]) -> tuple[dict[str, Job], list[Run]]:
+    """Their jobs, and then the runs. One whose job the database has lost is left out, until that is put back."""
+    locked = get_jobs(tx, (key.job_id for key in keys), lock=True)
+    return locked, list(get_runs(tx, (key for key in keys if key.job_id in locked), lock=True).values())
 
 
 @reads

@@ -182,6 +182,7 @@ def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list
                 "team_pause": pause_view(of_team) if of_team else None,
                 "mute": mute_view(job, now),
                 "retired_at": time_or_none(job.retired_at),
+                "row_lost": job.is_lost,
                 "active_run": active[0].id if active else None,
                 "active_state": active[1] if active else None,
                 "last_state": summary.last_state,

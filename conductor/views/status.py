@@ -26,6 +26,7 @@ from conductor.store.transaction import Transaction
 from conductor.times import format_time, time_or_none
 from conductor.views.bookings import list_bookings
 from conductor.views.concerns import concerns
+from conductor.views.losses import loss_concerns
 from conductor.views.pools import pool_concerns, unserved_queues
 from conductor.views.runs import run_views
 from conductor.views.shapes import CrontabProblem, JobCounts, PauseView, QueueView, SchedulerView, Status, WorkerView
@@ -82,6 +83,7 @@ def status(tx: Transaction, caller: Caller) -> Status:
         "more_dead_letters": dead > MOST_DEAD_COUNTED,
     }
     view["concerns"] = [
+        *loss_concerns(tx, caller),
         *worker_concerns(fleet, stored_depths),
         *concerns(view, earliest_due_time(tx), broken_files, fleet.on_demand()),
         *pool_concerns(fleet, stored_depths, uses, lambda: has_pod_workers(tx)),

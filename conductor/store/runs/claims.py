@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import and_, bindparam, select
 
 from conductor.definition import Definition
-from conductor.runs.endings import Ending
+from conductor.runs.endings import Ending, for_a_lost_job
 from conductor.runs.keys import RunKey
 from conductor.runs.planning import BEHIND_AFTER
-from conductor.runs.records import Claim, Job, Run
+from conductor.runs.records import Claim, Job, Run, lost_name
 from conductor.runs.shares import CATCH_UP, Shares
 from conductor.store.crontabs.definitions import get_definition, read_definition
 from conductor.store.database import Session, scatter, writes, writes_apart
-from conductor.store.rows import IN_BATCH, by_instant, get_job, get_jobs, get_runs, update_runs
+from conductor.store.rows import IN_BATCH, by_instant, get_jobs, lock_runs, update_runs
 from conductor.store.runs.ending import end_runs
 from conductor.store.runs.outbox import CATCHES_UP
 from conductor.store.system import restores
@@ -106,7 +106,8 @@ def claim(tx: Transaction, keys: Sequence[RunKey], worker: str, token: str, at_o
             else:
                 pinned = (parent_id, definition_id)
                 if pinned not in commands:
-                    commands[pinned] = get_job(tx, parent_id).name, get_definition(tx, *pinned)
+                    command = get_jobs(tx, [parent_id]).get(parent_id)
+                    commands[pinned] = command.name if command else lost_name(parent_id), get_definition(tx, *pinned)
                 name, definition = commands[pinned]
             won.append(Claim(RunKey(job_id, *rest), token, queue, origin, not_before, name, definition, payload, ahead))
     return won
@@ -174,10 +175,9 @@ def release(tx: Transaction, unstarted: Sequence[tuple[RunKey, str]]) -> None:
 
     One that has a pod is handed over instead: it stays `running`, for another worker to adopt.
     """
-    locked = get_jobs(tx, [key.job_id for key, _ in unstarted], lock=True)
-    found = get_runs(tx, [key for key, _ in unstarted], lock=True)
-    ours = [run for key, token in set(unstarted) if (run := found.get(key)) and run.token == token]
-    live = [run for run in ours if run.state == "running"]
+    ours = set(unstarted)
+    locked, found = lock_runs(tx, [key for key, _ in ours])
+    live = [run for run in found if run.state == "running" and (run.key, run.token) in ours]
     update_runs(tx, {run.key: {"token": None, "worker": None} for run in live if run.pod_uid})
     put_back(tx, locked, [run for run in live if not run.pod_uid])
 
@@ -188,7 +188,14 @@ def put_back(tx: Transaction, locked: Mapping[str, Job], ours: Sequence[Run]) ->
     back: Mapping[str, object] = {"state": "queued", "stage": "ready", "offer_at": now} | dict.fromkeys(
         ("token", "worker", "started_at", "heartbeat_at", "ahead", "pod_json")
     )
-    update_runs(tx, {run.key: back for run in ours if run.cancel_reason is None})
-    cancelled = [(run, Ending("cancelled", now, "cancelled", run.cancel_reason)) for run in ours if run.cancel_reason]
-    if cancelled:
-        end_runs(tx, locked, cancelled)
+    queued, endings = {}, []
+    for run in ours:
+        if run.cancel_reason:
+            endings.append((run, Ending("cancelled", now, "cancelled", run.cancel_reason)))
+        elif locked[run.job_id].is_lost:  # or a task would start without its payload
+            endings.append((run, for_a_lost_job(now)))
+        else:
+            queued[run.key] = back
+    update_runs(tx, queued)
+    if endings:
+        end_runs(tx, locked, endings)

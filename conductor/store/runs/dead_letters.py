@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement
 from conductor.caller import Teams
 from conductor.runs.keys import RunKey
 from conductor.runs.records import BAD, Job, Run, State
-from conductor.store.audit import Bulk, of_task, record, record_in_bulk
+from conductor.store.audit import Bulk, record, record_in_bulk
 from conductor.store.database import scatter, writes
 from conductor.store.queries.teams import runs_of
 from conductor.store.rows import SELECT_JOBS, SELECT_RUNS, get_jobs, get_runs, update_runs
@@ -46,7 +46,7 @@ def oldest(
 @writes
 def dismiss(tx: Transaction, actor: str, keys: Sequence[RunKey], bulk: Bulk | None, audited: bool = True) -> int:
     """How many of them were dead letters. With no `bulk`, each gets an audit entry of its own."""
-    locked = get_jobs(tx, (key.job_id for key in keys), lock=True)
+    get_jobs(tx, (key.job_id for key in keys), lock=True)
     dead = [run for run in get_runs(tx, keys, lock=True).values() if run.dead]
     update_runs(tx, {run.key: {"dead": False, "dismissed_by": actor} for run in dead})
     if audited and bulk:
@@ -54,7 +54,7 @@ def dismiss(tx: Transaction, actor: str, keys: Sequence[RunKey], bulk: Bulk | No
             record_in_bulk(tx, bulk, actor, "dismiss", owner_id, count)
     elif audited:
         for run in dead:
-            record(tx, actor, "dismiss", run.owner_id, run=run.id, **of_task(locked[run.job_id]))
+            record(tx, actor, "dismiss", run.owner_id, run=run.id, **({"task": run.job_id} if run.parent_id else {}))
     return len(dead)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from conductor.errors import DatabaseError
 from conductor.runs.endings import Ending, is_dead, is_news, retry_of, summary_after, wants_retry
 from conductor.runs.keys import RunKey
 from conductor.runs.records import BAD, IN_LINE, LIVE, Job, Run, State
@@ -24,7 +25,8 @@ def end_runs(tx: Transaction, jobs: Mapping[str, Job], endings: Sequence[tuple[R
     job_changes: dict[str, dict[str, Any]] = {}
     retries, events, counted = [], [], []
     for run, ending in [*endings, *_needless_retries(tx, endings, now)]:
-        job = jobs[run.job_id]
+        if (job := jobs.get(run.job_id)) is None:  # a worker keeps such a result, and tries again
+            raise DatabaseError(f"run {run.id} cannot end until its job's row, which the database has lost, is back")
         retrying = wants_retry(run, ending.state, job)
         if retrying:
             retries.append(retry_of(run, get_definition(tx, run.owner_id, run.definition_id).options, now))

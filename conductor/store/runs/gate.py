@@ -19,7 +19,7 @@ from conductor.runs.records import ACTIVE, AT_THE_GATE, IN_LINE, Job, Run
 from conductor.store.crontabs.calendars import calendar_of
 from conductor.store.database import Database, reads, scatter, writes
 from conductor.store.queries.chains import awaited, behind, job_meant
-from conductor.store.rows import get_jobs, get_runs, update_runs
+from conductor.store.rows import get_jobs, get_runs, lock_runs, update_runs
 from conductor.store.runs.ending import end_runs
 from conductor.store.runs.seats import is_asked_for, paused_among, promote
 from conductor.store.tables.jobs import runs
@@ -67,6 +67,7 @@ def _verdicts(tx: Transaction, keys: Sequence[RunKey], retention: int) -> dict[R
 
     found = [run for run in get_runs(tx, keys).values() if run.stage in AT_THE_GATE]
     jobs, now = get_jobs(tx, (run.job_id for run in found)), tx.now()
+    found = [run for run in found if run.job_id in jobs]  # see `orphans`
     verdicts = {}
     for run in found:
         job = jobs[run.job_id]
@@ -96,6 +97,7 @@ def _one_alert_each(
         if head.key not in told:
             missed = [each for each in behind(tx, head, PAGE) if (each.state, each.cause) == ("missed", "deadline")]
             theirs = get_jobs(tx, (each.job_id for each in missed))
+            missed = [each for each in missed if each.job_id in theirs]
             told[head.key] = next((each for each in missed if would_alert(theirs[each.job_id], each, now)), None)
         if (teller := told[head.key]) is None:
             told[head.key] = run if would_alert(jobs[run.job_id], run, now) else None
@@ -115,11 +117,11 @@ def _head_of_chain(tx: Transaction, run: Run) -> Run:
 
 @writes
 def _act(tx: Transaction, verdicts: Mapping[RunKey, Verdict]) -> None:
-    jobs = get_jobs(tx, (key.job_id for key in verdicts), lock=True)
+    jobs, found = lock_runs(tx, verdicts)
     now, paused = tx.now(), paused_among(tx, jobs.values())
     changes: dict[RunKey, dict[str, object]] = {}
     endings, in_line = [], {}
-    for run in get_runs(tx, verdicts, lock=True).values():
+    for run in found:
         if run.stage not in AT_THE_GATE:
             continue
         job, verdict = jobs[run.job_id], verdicts[run.key]

@@ -63,9 +63,11 @@ def adopt(tx: Transaction, seen: Sequence[Run], worker: str, token: str) -> list
     before = {run.key: run.token for run in seen}
     found = get_runs(tx, before, lock=True).values()
     won = [run for run in found if run.state == "running" and run.token in (before[run.key], token)]
+    known = get_jobs(tx, (run.job_id for run in won))
+    # Nothing more of a lost job starts: the leader ends such a run if it has no pod yet.
+    won = [run for run in won if (job := known.get(run.job_id)) and (run.pod_uid or not job.is_lost)]
     ours = {"token": token, "worker": worker, "heartbeat_at": tx.now(), "ahead": None}
     update_runs(tx, {run.key: ours for run in won})
-    known = get_jobs(tx, (run.job_id for run in won))
     return [
         Claim(
             run.key,

@@ -10,7 +10,7 @@ from conductor.runs.keys import RunKey
 from conductor.runs.pods import is_for_pods
 from conductor.runs.records import Run
 from conductor.store.database import Database, scatter, writes
-from conductor.store.rows import get_jobs, get_runs
+from conductor.store.rows import lock_runs
 from conductor.store.runs.claims import put_back
 from conductor.store.runs.ending import end_runs
 from conductor.store.runs.pods import has_pod_workers
@@ -87,8 +87,7 @@ def _find(tx: Transaction, index: tuple[str, ...], *conditions: ColumnElement[bo
 @writes
 def _end(tx: Transaction, keys: list[RunKey], judge: Callable[[Run, int], Ending | None]) -> list[Run]:
     """Judges again under the locks, since a heartbeat or a claim may have come in between."""
-    jobs = get_jobs(tx, [key.job_id for key in keys], lock=True)
-    found = get_runs(tx, (key for key in keys if key.job_id in jobs), lock=True).values()  # see `orphans`
+    jobs, found = lock_runs(tx, keys)
     endings = [(run, ending) for run in found if (ending := judge(run, tx.now()))]
     put_back(tx, jobs, [run for run, _ in endings if run.ahead])
     end_runs(tx, jobs, [(run, ending) for run, ending in endings if not run.ahead])

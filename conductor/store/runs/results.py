@@ -97,7 +97,7 @@ def revive(tx: Transaction, key: RunKey, token: str) -> RunKey | None:
     has_active = any(other.seat == ACTIVE for other in get_runs(tx, going).values())
     seat = BESIDE + key.suffix if allowed and (has_active or not (rivals or run.retried)) else ACTIVE
     undone: dict[str, object] = dict.fromkeys(("finished_at", "cause", "reason"))
-    if job.kind == "task" and job.retired_at is not None and run.cancel_reason is None:
+    if job.kind == "task" and job.retired_at is not None and not job.is_lost and run.cancel_reason is None:
         undone["cancel_reason"] = "its task was cancelled while its worker was cut off"
     update_runs(tx, {key: {"state": "running", "seat": seat, "heartbeat_at": tx.now(), "dead": False, **undone}})
     return None

@@ -10,9 +10,9 @@ from sqlalchemy import Executable, select
 
 from conductor.runs.endings import Ending
 from conductor.runs.keys import RunKey
-from conductor.runs.records import IN_LINE, Job
+from conductor.runs.records import IN_LINE, Job, Run
 from conductor.store.database import Database, scatter, writes
-from conductor.store.rows import SELECT_RUNS, get_jobs, get_runs, update_runs
+from conductor.store.rows import SELECT_RUNS, get_jobs, get_runs, lock_runs, update_runs
 from conductor.store.runs.ending import end_runs
 from conductor.store.runs.seats import is_asked_for, paused_among, promote
 from conductor.store.system.restores import check
@@ -42,7 +42,7 @@ def _of_jobs(tx: Transaction, job_ids: Collection[str]) -> list[RunKey]:
 
 def follow_pause(tx: Transaction, job: Job) -> None:
     """For one job that was just paused or resumed, or is about to be run by hand. The caller holds its lock."""
-    _follow(tx, {job.id: job}, _of_jobs(tx, [job.id]))
+    _follow(tx, {job.id: job}, get_runs(tx, _of_jobs(tx, [job.id]), lock=True).values())
 
 
 def follow_pauses(db: Database | Transaction, most: int = PAGE) -> None:
@@ -52,6 +52,7 @@ def follow_pauses(db: Database | Transaction, most: int = PAGE) -> None:
     jobs = get_jobs(db, (key.job_id for key in (*keys, *waiting)))
     paused = paused_among(db, jobs.values())
     keys = [key for key in keys if key.job_id in paused]
+    waiting = [key for key in waiting if key.job_id in jobs]  # see `orphans`
     keys += [key for key in waiting if key.job_id not in paused or jobs[key.job_id].retired_at is not None]
     for batch in chunks(keys[:most], BATCH):
         _lock_and_follow(db, batch)
@@ -59,16 +60,16 @@ def follow_pauses(db: Database | Transaction, most: int = PAGE) -> None:
 
 @writes
 def _lock_and_follow(tx: Transaction, keys: Sequence[RunKey]) -> None:
-    _follow(tx, get_jobs(tx, (key.job_id for key in keys), lock=True), keys)
+    _follow(tx, *lock_runs(tx, keys))
 
 
-def _follow(tx: Transaction, jobs: Mapping[str, Job], keys: Sequence[RunKey]) -> None:
-    if not keys:
+def _follow(tx: Transaction, jobs: Mapping[str, Job], locked: Collection[Run]) -> None:
+    if not locked:
         return
     now, paused = tx.now(), paused_among(tx, jobs.values())
     changes: dict[RunKey, dict[str, object]] = {}
     removed = []
-    for run in get_runs(tx, keys, lock=True).values():
+    for run in locked:
         job = jobs[run.job_id]
         if run.stage == "paused" and job.id not in paused:
             changes[run.key] = {"stage": None}
@@ -102,7 +103,7 @@ def _queued_before(tx: Transaction, instant: int) -> list[RunKey]:
 
 @writes
 def _end_doubtful(tx: Transaction, keys: Sequence[RunKey], restored_at: int) -> None:
-    jobs = get_jobs(tx, (key.job_id for key in keys), lock=True)
+    jobs, found = lock_runs(tx, keys)
     reason = f"it was queued in a database that was restored at {format_time(restored_at)}, so it may have run already"
     ending = Ending("missed", tx.now(), "restored", reason)
-    end_runs(tx, jobs, [(run, ending) for run in get_runs(tx, keys, lock=True).values() if run.state == "queued"])
+    end_runs(tx, jobs, [(run, ending) for run in found if run.state == "queued"])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, bindparam, func, or_, select
 
-from conductor.runs.endings import Ending
+from conductor.runs.endings import Ending, how_removed
 from conductor.runs.keys import BUCKETS, RunKey, bucket_of
 from conductor.runs.planning import one_step
 from conductor.runs.records import Job, Run
@@ -132,6 +132,7 @@ def admit(
     limits = {command.id: command.options.concurrency for command in commands.values()}
     room = Room(capacity, limits, _live(tx) if any(limits.values()) else live)
 
+    held = [key for key in held if key.job_id in locked]  # see `runs.orphans`
     again = [run for run in get_runs(tx, held, lock=True).values() if run.parent_id in commands]
     again = _let_in(again, room, offer, now)
     columns = ("stage", "not_before", "offer_at", "offers")
@@ -188,12 +189,13 @@ def give_up(tx: Transaction, lane: Lane, waiting: Demand, buckets: Buckets) -> l
     held = _held(tx, lane, waiting.held_since, BATCH, buckets)
     due = [task_id for task_id, _ in _due(tx, lane.command_id, tx.now(), BATCH, buckets)]
     locked = get_jobs(tx, [lane.command_id, *(key.job_id for key in held), *due], lock=True)
-    command, now = locked[lane.command_id], tx.now()
-    if not is_given_up(command, now):
+    command, now = locked.get(lane.command_id), tx.now()
+    if command is None or not is_given_up(command, now):
         return []
+    held = [key for key in held if key.job_id in locked]  # see `runs.orphans`
     ending = [run for run in get_runs(tx, held, lock=True).values() if run.stage == "held"]
     tasks = [task for task_id in due if (task := locked.get(task_id)) and (task.next_due_at or 0) <= now]
     ending += last_runs(tx, tasks)
-    reason = f"its command was removed from {command.file} at {format_time(command.retired_at or 0)}"
+    reason = f"its command {how_removed(command)} at {format_time(command.retired_at or 0)}"
     end_runs(tx, locked, [(run, Ending("missed", now, "removed", reason)) for run in ending])
     return ending

@@ -7,6 +7,7 @@ from typing import Any
 
 from conductor.caller import Caller
 from conductor.errors import ConflictError, NotFoundError, UsageError
+from conductor.runs.endings import how_removed, why_retired
 from conductor.runs.keys import FIRST_MANUAL_OCCURRENCE, is_job_id
 from conductor.runs.overlap import Seats, let_go, new_run
 from conductor.runs.planning import Meanwhile, Plan, plan
@@ -50,9 +51,10 @@ def create(tx: Transaction, commands: Mapping[str, Job], wanted: Sequence[NewTas
         if task.job.id not in known:
             known[task.job.id] = task.job
             new.append(task)
-        elif known[task.job.id].fingerprint != task.job.fingerprint:
+        elif (earlier := known[task.job.id]).fingerprint != task.job.fingerprint:
             which = f"task {place}: " if len(wanted) > 1 else ""
-            raise ConflictError(f"{which}this idempotency key made task {task.job.id}, from a different request")
+            why = "whose row the database has lost" if earlier.is_lost else "from a different request"
+            raise ConflictError(f"{which}this idempotency key made task {task.job.id}, {why}")
     added = Counter(task.job.parent_id for task in new)
     for command_id, count in sorted(added.items()):
         _check(tx, commands[command_id], count, limits)
@@ -67,7 +69,7 @@ def task_row(task: NewTask) -> dict[str, Any]:
 
 def _check(tx: Transaction, command: Job, count: int, limits: Limits | None) -> None:
     if command.retired_at is not None:
-        raise ConflictError(f"{command.name} was removed from {command.file}, and takes no new tasks")
+        raise ConflictError(f"{command.name} {how_removed(command)}, and takes no new tasks")
     if limits:
         pending, paid_before = counts.get_counts(tx, command.id)
         check_backlog(limits, command.name, pending, count)
@@ -78,6 +80,8 @@ def _check(tx: Transaction, command: Job, count: int, limits: Limits | None) -> 
 @writes
 def reschedule(tx: Transaction, task_id: str, timing: Timing) -> Job:
     task, now = get_task(tx, task_id, lock=True), tx.now()
+    if task.is_lost:
+        raise ConflictError(why_retired(task))
     if task.next_due_at is None:
         why = "was cancelled" if task.retired_at is not None else "has already become a run"
         raise ConflictError(f"task {task.id} {why}; create a new one")

@@ -45,6 +45,7 @@ class JobView(TypedDict):
     """`recent` is oldest first. `failures` and `skips` count due times in a row. `active_run` is queued or running.
 
     `description` is the comment above its line. `pause` is its own, and `team_pause` that of its whole team.
+    `row_lost` means that it is retired because the database lost its row.
     """
 
     id: str
@@ -65,6 +66,7 @@ class JobView(TypedDict):
     mute: MuteView | None
     team_pause: PauseView | None
     retired_at: Time | None
+    row_lost: bool
     active_run: str | None
     active_state: State | None
     last_state: State | None

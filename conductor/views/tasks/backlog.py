@@ -46,6 +46,8 @@ def why_pending(tx: Transaction, command: Job, due_at: int) -> str | None:
     now, options = tx.now(), command.options
     if command.retired_at is not None:
         end = format_time(max(due_at, command.retired_at + options.deadline))
+        if command.is_lost:
+            return f"the database has lost the command's row, so a dead letter follows at {end}; create a new task"
         return f"the command was removed from {command.file}; unless it is back by {end}, a dead letter follows"
     if command.is_paused(now):
         return f"the command was paused by {command.paused_by}"

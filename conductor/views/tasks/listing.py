@@ -96,6 +96,6 @@ def _view(task: Job, run: RunView | None) -> TaskView:
         "schedule": task.schedule or None,
         "timezone": task.timezone if task.schedule else None,
         "created_at": format_time(task.created_at),
-        "cancelled_at": time_or_none(task.retired_at),
+        "cancelled_at": None if task.is_lost else time_or_none(task.retired_at),
         "last_run": run,
     }
