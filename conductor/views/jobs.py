@@ -132,6 +132,12 @@ def pauses_of(job: Job, over_it: Sequence[Pause], now: int) -> list[Pause]:
     return own + [pause for pause in over_it if in_force([pause], now)]
 
 
+def _schedule_words(job: Job) -> str:
+    if job.is_lost and job.kind != "command":
+        return "Schedule unknown"
+    return "Once" if job.kind == "task" and not job.expression else describe(job.expression)
+
+
 def _next_runs(tx: Transaction, job: Job, over_it: Sequence[Pause], now: int, most: int) -> list[int]:
     """The coming due times that no pause will skip. A task that has just one waits for the end of a pause."""
     ends = [pause.end for pause in pauses_of(job, over_it, now)]
@@ -172,7 +178,7 @@ def job_views(tx: Transaction, jobs: Sequence[Job], recent: bool = True) -> list
                 "file": job.file,
                 "line": job.line,
                 "schedule": job.schedule,
-                "schedule_words": "Once" if job.kind == "task" and not job.expression else describe(job.expression),
+                "schedule_words": _schedule_words(job),
                 "timezone": job.timezone,
                 "queue": job.options.queue,
                 "shadow": job.options.shadow,

@@ -19,6 +19,6 @@ def loss_concerns(tx: Transaction, caller: Caller) -> Iterator[Concern]:
             "severity": "error" if tx.now() - loss.at < _ERROR_FOR else "warning",
             "code": "job-lost",
             "message": f"The database has lost a job's row{which}, last noticed at {format_time(loss.at)}. "
-            "Check it for damage: the scheduler's log has more under `job_lost`. "
+            "Check it for damage: the scheduler's log has more under job_lost. "
             "A lost task must be created again, and a lost line is loaded again without its pause.",
         }

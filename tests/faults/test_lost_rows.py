@@ -300,7 +300,7 @@ def test_the_pages_and_the_api_show_what_was_put_back(sqlite_url):
         assert {path: client.get(path).status_code for path in paths} == dict.fromkeys(paths, 200)
         for run in live:
             page = client.get(f"/jobs/{run.job_id}").text
-            assert "The database lost its row" in page
+            assert "The database lost its row" in page and "Schedule unknown" in page
             assert "was removed" not in page and "<strong>Cancelled" not in page
         add_worker(desk)
         add_scheduler(desk)
