@@ -6,6 +6,7 @@ so they may lie on other shards, and a second leader can only reach the same ver
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 from sqlalchemy import or_, select
@@ -48,11 +49,10 @@ def waiting(tx: Transaction, after: RunKey | None = None) -> dict[RunKey, tuple[
 
 
 def decide(db: Database, keys: Sequence[RunKey], retention: int) -> dict[RunKey, Verdict]:
-    """Judge these runs, and act on it. Returns the verdicts on those that were at the gate."""
+    """Judge these runs, and act on it. Returns the verdicts on those that were at the gate, as carried out."""
     verdicts = _verdicts(db, keys, retention)
-    if verdicts:
-        _act(db, verdicts)
-    return verdicts
+    ended = _act(db, verdicts) if verdicts else set()
+    return {key: verdict if key in ended else replace(verdict, ending=None) for key, verdict in verdicts.items()}
 
 
 @reads
@@ -116,7 +116,8 @@ def _head_of_chain(tx: Transaction, run: Run) -> Run:
 
 
 @writes
-def _act(tx: Transaction, verdicts: Mapping[RunKey, Verdict]) -> None:
+def _act(tx: Transaction, verdicts: Mapping[RunKey, Verdict]) -> set[RunKey]:
+    """Returns the runs that it ended. A pause or a cancellation may have come first."""
     jobs, found = lock_runs(tx, verdicts)
     now, paused = tx.now(), paused_among(tx, jobs.values())
     changes: dict[RunKey, dict[str, object]] = {}
@@ -141,6 +142,7 @@ def _act(tx: Transaction, verdicts: Mapping[RunKey, Verdict]) -> None:
     if endings:
         end_runs(tx, jobs, endings)
     promote(tx, in_line, now)
+    return {run.key for run, _ in endings}
 
 
 def _in_line(run: Run, now: int) -> dict[str, object]:

@@ -4,6 +4,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from conductor.errors import DatabaseError
+from conductor.operations import acts
 from conductor.scheduler import naming
 from conductor.scheduler.chores import Reaper
 from conductor.scheduler.gatekeeper import Gatekeeper
@@ -11,6 +12,7 @@ from conductor.scheduler.reachability import Reachability
 from conductor.scheduler.ticker import Ticker
 from conductor.times import DAY, HOUR, MINUTE
 from tests.conductor.tasks.desk import WHOLE, Desk, command
+from tests.support.callers import ADA
 from tests.support.chains import line
 
 
@@ -66,3 +68,15 @@ def test_a_run_that_is_held_back_is_named(desk):
     desk.execute(*desk.tick("2030-01-07T09:00:00Z"), "failed")
     desk.tick("2030-01-07T09:30:00Z")
     assert logged(Gatekeeper(desk.db, lambda: True, DAY).step) == [("run_skipped", "upload")]
+
+
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_a_run_that_waited_too_long_is_logged_as_missed_only_if_no_pause_kept_it(desk, is_paused):
+    desk.load(line("dump", "0 9 * * *") + line("upload", "30 9 * * *", "after=dump"))
+    desk.claim(*desk.tick("2030-01-07T09:00:00Z"))
+    [upload] = desk.tick("2030-01-07T09:30:00Z")
+    if is_paused:
+        acts.pause(desk.db, ADA, "upload", "on leave")
+    desk.clock.advance(2 * HOUR)
+    assert logged(Gatekeeper(desk.db, lambda: True, DAY).step) == ([] if is_paused else [("run_missed", "upload")])
+    assert desk.reread(upload).state == ("queued" if is_paused else "missed")
