@@ -50,7 +50,7 @@ def wants_retry(run: Run, state: State, job: Job) -> bool:
 def why_not_retry(run: Run, job: Job) -> str | None:
     """What forbids another attempt by hand, if anything does."""
     if run.state in LIVE or run.state == "succeeded":
-        return f"run {run.id} is {run.state}, so there is nothing to retry"
+        return f"run {run.id} {'is' if run.state in LIVE else 'has'} {run.state}, so there is nothing to retry"
     if run.retried:
         return f"run {run.id} was already retried as {run.key.next_attempt.id}"
     return why_retired(job)

@@ -158,12 +158,13 @@ def test_a_standby_with_other_files_says_so(bench, tmp_path):
 def test_a_second_up_with_other_files_is_refused_until_the_first_has_gone(conductor):
     for name in ("first", "second"):
         conductor.write(name, f"HOME={conductor.cwd}\n@every 1s touch {name}-ran\n")
-    first = conductor.start("up", "first", "--listen", f"127.0.0.1:{free_port()}")
+    conductor.write("pay", "# no jobs yet\n")
+    first = conductor.start("up", "first", "--team-path", "billing=./pay", "--listen", f"127.0.0.1:{free_port()}")
     first.wait_for_log("is up")
     second = "up", "second", "--listen", f"127.0.0.1:{free_port()}"
 
     refusal = " ".join(conductor.run(*second, expect=1).stderr.split())
-    assert f"already runs {conductor.cwd / 'first'}" in refusal
+    assert f"already runs {conductor.cwd / 'first'}, billing={conductor.cwd / 'pay'} on" in refusal
 
     first.kill()
     conductor.start(*second)

@@ -18,7 +18,7 @@ AfterFlag = Annotated[
 ]
 UntilFlag = Annotated[
     str | None,
-    typer.Option("--until", metavar="TIME", help="List every due time up to this one. By default the next five."),
+    typer.Option("--until", metavar="TIME", help="List every due time up to this one. By default the next few."),
 ]
 ClusterFlag = Annotated[bool, setting("--cluster", "Check for pods, which have no boot, root or shared disk.")]
 SmtpFlag = Annotated[str | None, setting("--smtp-url", "The scheduler's setting; MAILTO needs one.", metavar="URL")]

@@ -114,7 +114,7 @@ def progress(view: "BackfillView") -> str:
     left = "left" if view["state"] == "running" else "not finished"
     others = (view["failed"], "failed"), (view["passed_over"], "passed over"), (view["left"], left)
     parts = [f"{view['succeeded']:,} of {view['total']:,} succeeded", *(f"{n:,} {what}" for n, what in others if n)]
-    return ", ".join(parts) + (f": {view['reason']}" if view["reason"] else "")
+    return ", ".join(parts) + (f": {terminal.in_local_time(view['reason'])}" if view["reason"] else "")
 
 
 def _follow(mending: "Mending", view: "BackfillView") -> "BackfillView":

@@ -36,7 +36,7 @@ def dead_letters(target: Target, job: JobFlag = None, as_json: JsonFlag = False)
         way = f"conductor dismiss --dead --job {job_id}"
         if group["successor"]:
             way = f"its line is now {group['successor']['name']}: conductor retry --dead --job {job_id} --successor"
-        terminal.remark(f"{group['refusal']}; {way}")
+        terminal.remark(f"{terminal.in_local_time(group['refusal'])}; {way}")
 
 
 def dismiss(

@@ -121,8 +121,14 @@ def list_(
             shown: object = commands
             headings = "COMMAND", "PENDING", "DUE", "FIRST DUE", "WAITING"
             rows = [
-                (c["name"], c["pending"], f"{c['due']}{'+' * c['more_due']}", c["first_due_at"], c["waiting"] or "")
-                for c in commands
+                (
+                    each["name"],
+                    each["pending"],
+                    f"{each['due']}{'+' * each['more_due']}",
+                    terminal.local_time(each["first_due_at"]),
+                    terminal.in_local_time(each["waiting"]),
+                )
+                for each in commands
             ]
         else:
             shown = tasks = list(every_item(partial(client.tasks, command), limit or None))

@@ -28,7 +28,7 @@ def verify(
         "60s"
     ),
 ) -> None:
-    """After a deploy: wait for the new crontabs to be loaded, try each queue, and exit with 1 unless all is healthy."""
+    """After a deploy: wait for the new crontabs to load, try each --queue, and exit with 1 unless all is healthy."""
     from conductor.runs.records import LIVE
     from conductor.store.rows import get_runs
     from conductor.store.runs.canary import send_canary

@@ -50,7 +50,7 @@ def up(
     db = assembly.open_database(database)
     broker = assembly.check_broker(broker, in_one_process=True)
     folder = LocalFolder(db)
-    folder.occupy([*paths, *(scheduling.team_paths or ())])
+    folder.occupy(paths, scheduling.team_paths or [])
     server = open_dashboard(serving, database, public_url)
     alerts, electing = alerting.settings(public_url or server.url), ElectionFlags("database")
     scheduler = assembly.build_scheduler(db, broker, paths, scheduling, electing, alerts, has_boot=True)

@@ -33,9 +33,11 @@ class LocalFolder:
         self._saved: Mark | None = None
         self._loop = Loop("local-folder", self._save)
 
-    def occupy(self, paths: list[str]) -> None:
+    def occupy(self, paths: list[str], team_paths: list[str]) -> None:
         """Refuses to be a second `up` with other crontabs. One with the same ones is a standby."""
-        ours = "\n".join(sorted({printable(os.path.realpath(path)) for path in paths}))
+        owned = (each.partition("=") for each in team_paths)
+        places = {*map(os.path.realpath, paths), *(f"{team}={os.path.realpath(path)}" for team, _, path in owned)}
+        ours = "\n".join(sorted(map(printable, places)))
         try:
             Path(self._stem).parent.mkdir(parents=True, exist_ok=True)
             self._lock = lock = Path(f"{self._stem}.up").open("a+", encoding="utf-8")  # noqa: SIM115

@@ -39,7 +39,7 @@ def test_retry_takes_many_and_goes_on_past_a_refusal(cli, bench):
     first, second, *rest = bench.runs(bench.job("bad"))
     done = cli("retry", first.id, bench.job("good").last_success_id, second.id, expect=1)
     assert done.out.split() == [first.key.next_attempt.id, second.key.next_attempt.id]
-    assert "is succeeded" in done.err
+    assert "has succeeded" in done.err
     assert "no dead letters" in cli("retry", "--dead", "--job", "good").err
     assert [result["id"] for result in cli("retry", "--dead", "--json").json] == [run.id for run in rest]
     assert bench.states(bench.job("bad")) == ["failed", "queued"] * 5

@@ -1,5 +1,6 @@
 """Ranges, zones and other people's pauses on the command line."""
 
+import re
 import time
 
 import pytest
@@ -35,3 +36,10 @@ def test_a_colleagues_pause_is_replaced_only_on_request(bench, cli):
     assert "ada until resumed: on leave" in refused.err and "--replace" in refused.err
     cli("pause", "résumé/ü", "--for", "1h", "--replace", "--note", "back\xa0soon")
     assert bench.job("résumé/ü").pause_note == "back soon"
+
+
+def test_backlogs_and_the_notes_on_dead_letters_are_in_this_machines_zone(bench, cli, in_berlin):
+    bench.load("# conductor: name=remind\n#@task remind.sh\n")
+    cli("task", "create", "remind", "--in", "2h")
+    assert re.search(r"remind .* [\d-]{10} [\d:]{8} CES?T", cli("task", "list").out)
+    assert re.search(r"bad was removed from crontab at [\d-]{10} [\d:]{8} CES?T;", cli("dead-letters").err)
