@@ -1,6 +1,7 @@
 """Watching the crontab files, and loading them when they change."""
 
 import hashlib
+import random
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,7 @@ from conductor.crontab.team_files import read_all, signature_of_all
 from conductor.crontab.unfinished import doubts_about, refused
 from conductor.definition import digest
 from conductor.errors import DatabaseError
-from conductor.runs.keys import new_token
+from conductor.runs.keys import new_job_id, new_token
 from conductor.scheduler.drift import Drift
 from conductor.scheduler.linking import link, store_calendars
 from conductor.scheduler.patience import Patience
@@ -66,9 +67,9 @@ def load(
     for sheet in {change.shared.sheet for change in planned.changes if change.shared}:
         definitions.add_sheet(db, sheet)
     store_calendars(db, token, planned.changes)
-    for page in chunks(planned.changes, _PAGE):
+    for page, new_ids in zip(chunks(planned.changes, _PAGE), _pages_of_ids(len(planned.changes)), strict=True):
         scheduling.catch_up(db, [change.job_id for change in page if change.job_id])
-        for job in loading.apply_changes(db, token, page):
+        for job in loading.apply_changes(db, token, page, new_ids):
             log.warning(
                 "paused_job_retired",
                 message="a paused job's line is gone; if it was only edited, the new job is not paused",
@@ -89,6 +90,15 @@ def load(
         log.warning("crontab_kept", message="its last good version stays in force", file=file)
     log.info("crontabs_loaded", files=len(crontabs), **counts)
     return True
+
+
+def _pages_of_ids(count: int) -> list[Sequence[str]]:
+    """A page's ids are neighbours, so that its rows go to one place in each index.
+
+    The full pages are shuffled: a burst starts in the order of ids, and the last file must not always come last.
+    """
+    pages = chunks(sorted(new_job_id() for _ in range(count)), _PAGE)
+    return sorted(pages, key=lambda page: (-len(page), random.random()))
 
 
 def _checksum_after(changes: Sequence[Change], stored: Sequence[StoredJob]) -> int:

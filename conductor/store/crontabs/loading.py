@@ -14,7 +14,7 @@ from conductor.crontab.naming import with_former
 from conductor.crontab.sharing import is_same_content
 from conductor.definition import digest, dump_options, load_options
 from conductor.errors import ConflictError
-from conductor.runs.keys import bucket_of, new_job_id
+from conductor.runs.keys import bucket_of
 from conductor.runs.planning import first_due_time
 from conductor.runs.records import Job
 from conductor.store.audit import audit_row, record
@@ -156,8 +156,8 @@ def named_queues(tx: Transaction) -> set[str]:
 
 
 @writes
-def apply_changes(tx: Transaction, token: str, changes: Sequence[Change]) -> list[Job]:
-    """Returns the jobs that were retired while paused."""
+def apply_changes(tx: Transaction, token: str, changes: Sequence[Change], new_ids: Sequence[str]) -> list[Job]:
+    """Each change has an id in `new_ids`, in case it adds a job. Returns the jobs that were retired while paused."""
     check_loader(tx, token)
     locked = get_jobs(tx, [change.job_id for change in changes if change.job_id], lock=True)
     if any(change.job_id and change.job_id not in locked for change in changes):
@@ -166,7 +166,7 @@ def apply_changes(tx: Transaction, token: str, changes: Sequence[Change]) -> lis
     settle(tx, locked.values(), now)  # under the old definitions
     new_jobs, new_definitions, old_definitions, entries = [], [], [], []
     updates: dict[str, dict[str, Any]] = {}
-    for change in changes:
+    for change, new_id in zip(changes, new_ids, strict=True):
         if change.entry is None:
             change_job(locked[change.job_id or ""], {"retired_at": now, "next_due_at": None}, updates)
             entries.append(audit_row(now, ACTOR, "retire", change.job_id or "", {}))
@@ -174,8 +174,7 @@ def apply_changes(tx: Transaction, token: str, changes: Sequence[Change]) -> lis
         body = body_of(change.entry.definition, change.shared)
         wanted = _columns(change.entry, change.definition_id)
         if change.job_id is None:
-            job_id = new_job_id()
-            job = Job(job_id, change.entry.kind, bucket_of(job_id), now, **wanted)
+            job = Job(new_id, change.entry.kind, bucket_of(new_id), now, **wanted)
             job.next_due_at = first_due_time(job, now)
             new_jobs.append(job_row(job))
             new_definitions.append((job.id, job.definition_id, body))

@@ -99,6 +99,8 @@ class QuickConnection(Connection):  # type: ignore[misc]
             return str(obj)
         if type(obj) is str and (obj.isalnum() or _PLAIN.fullmatch(obj)):
             return f"'{obj}'"
+        if type(obj) is bool:
+            return "1" if obj else "0"
         return super().escape(obj, mapping)
 
     def _read_query_result(self, unbuffered: bool = False) -> Any:

@@ -1,12 +1,15 @@
 import pytest
 
 from conductor.crontab.model import ReadSettings, Snapshot, SourceFile
+from conductor.scheduler import loader
 from conductor.scheduler.loader import load
 from conductor.store.crontabs import loading
 from conductor.store.crontabs.sources import list_problems
 from conductor.store.runs import actions
+from conductor.store.transaction import chunks
 from conductor.times import parse_time
 from tests.support.callers import ANA
+from tests.support.store import Bench
 
 
 def live(bench):
@@ -88,7 +91,17 @@ def test_a_load_that_was_overtaken_writes_nothing_more(bench):
     assert loading.begin_load(bench.db, loading.Version("old", 1, "frozen"))
     bench.load("@daily new\n")
     with pytest.raises(loading.OvertakenError):
-        loading.apply_changes(bench.db, "frozen", [])
+        loading.apply_changes(bench.db, "frozen", [], [])
+
+
+def test_a_large_loads_ids_are_neighbours_within_a_page_and_do_not_follow_the_files_order(sqlite_url, monkeypatch):
+    monkeypatch.setattr(loader, "_PAGE", 4)
+    with Bench(sqlite_url) as bench:
+        bench.load("".join(f"@daily job-{number}\n" for number in range(123)))
+        ids = [job.id for job in bench.jobs()]
+    assert len(ids) == 123
+    assert sorted(chunks(ids, 4)) == list(chunks(sorted(ids), 4))
+    assert ids != sorted(ids)
 
 
 def test_names_are_told_apart_by_case_and_accents(bench):
