@@ -95,10 +95,11 @@ def load(
 def _pages_of_ids(count: int) -> list[Sequence[str]]:
     """A page's ids are neighbours, so that its rows go to one place in each index.
 
-    The full pages are shuffled: a burst starts in the order of ids, and the last file must not always come last.
+    The rest is left to chance: a burst starts in the order of ids, and the last file must not always come last.
     """
-    pages = chunks(sorted(new_job_id() for _ in range(count)), _PAGE)
-    return sorted(pages, key=lambda page: (-len(page), random.random()))
+    ids, first = sorted(new_job_id() for _ in range(count)), random.randrange(count or 1)
+    pages = (random.sample(page, len(page)) for page in chunks(ids[first:] + ids[:first], _PAGE))
+    return sorted(pages, key=lambda page: (-len(page), random.random()))  # a short page must stay at the end
 
 
 def _checksum_after(changes: Sequence[Change], stored: Sequence[StoredJob]) -> int:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from conductor.crontab.model import ReadSettings, Snapshot, SourceFile
@@ -100,8 +102,10 @@ def test_a_large_loads_ids_are_neighbours_within_a_page_and_do_not_follow_the_fi
         bench.load("".join(f"@daily job-{number}\n" for number in range(123)))
         ids = [job.id for job in bench.jobs()]
     assert len(ids) == 123
-    assert sorted(chunks(ids, 4)) == list(chunks(sorted(ids), 4))
-    assert ids != sorted(ids)
+    ranks = [[sorted(ids).index(each) for each in page] for page in chunks(ids, 4)]
+    assert sum(max(page) - min(page) >= len(page) for page in ranks) <= 1  # one may go round the end
+    assert any(page != sorted(page) for page in ranks)
+    assert sum(min(one) > min(following) for one, following in pairwise(ranks)) > 1
 
 
 def test_names_are_told_apart_by_case_and_accents(bench):
