@@ -20,6 +20,7 @@ from conductor.cli.services.service_flags import (
     SchedulerFlags,
     WorkerFlags,
 )
+from conductor.process.heaps import share_heaps
 from conductor.process.signals import stop_event
 
 BrokerFlag = Annotated[str, setting("--broker", BROKER_HELP, metavar="URL", show_default=False)]
@@ -45,6 +46,7 @@ def up(
     from conductor.process.startup import wait_for_schema
     from conductor.store import migrate
 
+    share_heaps()
     logs.apply()
     assembly.require_paths(paths)
     db = assembly.open_database(database)
@@ -91,6 +93,7 @@ def scheduler(
     from conductor.cli.services import assembly
     from conductor.process.startup import wait_for_schema
 
+    share_heaps()
     logs.apply()
     db = assembly.open_database(database)
     broker, alerts = assembly.check_broker(broker), alerting.settings(public_url)
@@ -118,6 +121,7 @@ def worker(
     from conductor.cli.services import assembly
     from conductor.process.startup import wait_for_schema
 
+    share_heaps()
     logs.apply()
     db = assembly.open_database(database)
     service = assembly.build_worker(db, assembly.check_broker(broker), working, pods=pods)

@@ -170,9 +170,11 @@ def dashboard(
     """Serve the status pages and the HTTP API."""
     import structlog
 
+    from conductor.process.heaps import share_heaps
     from conductor.process.signals import stop_event
     from conductor.process.startup import wait_for_schema
 
+    share_heaps()
     logs.apply()
     stop = stop_event()
     server = open_dashboard(flags, database, public_url)
