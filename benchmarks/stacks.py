@@ -84,16 +84,20 @@ def _database(stack, exits):
 
 
 @contextmanager
-def running(stack, slots=128, queues=1, distance=0):
-    """A system with no jobs yet. The last of its processes is the scheduler. `distance` is in milliseconds."""
+def running(stack, slots=128, queues=1, distance=0, settings=None):
+    """A system with no jobs yet. The last of its processes is the scheduler.
+
+    `distance` is in milliseconds, and `settings` are variables for every process.
+    """
     with ExitStack() as exits:
         conductor = exits.enter_context(Conductor(exits.enter_context(tempfile.TemporaryDirectory())))
+        conductor.env |= {"CONDUCTOR_LISTEN": "127.0.0.1:0", **(settings or {})}
         conductor.write("tabs/benchmark", "# no jobs yet\n")
         scheduling, working = ["tabs", "--timezone", "UTC"], ["--concurrency", slots]
         working += [f"--queue={name}" for name in ("default", *range(1, queues))]
         servers = []
         if stack == "embedded":
-            conductor.start("up", *scheduling, *working, "--listen", "127.0.0.1:0")
+            conductor.start("up", *scheduling, *working)
         else:
             url, servers = _database(stack, exits)
             conductor.env["CONDUCTOR_DATABASE"] = exits.enter_context(at_a_distance(url, distance)) if distance else url
