@@ -26,6 +26,10 @@ class Change:
     moved: bool = False  # nothing differs but the number of its line
 
 
+def only_add(changes: Sequence[Change]) -> bool:
+    return all(change.job_id is None for change in changes)
+
+
 @dataclass(slots=True)
 class Load:
     changes: list[Change] = field(default_factory=list)

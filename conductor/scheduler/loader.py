@@ -1,7 +1,6 @@
 """Watching the crontab files, and loading them when they change."""
 
 import hashlib
-import random
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,23 +16,21 @@ from conductor.crontab.team_files import read_all, signature_of_all
 from conductor.crontab.unfinished import doubts_about, refused
 from conductor.definition import digest
 from conductor.errors import DatabaseError
-from conductor.runs.keys import new_job_id, new_token
+from conductor.runs.keys import new_token
+from conductor.scheduler.applying import apply
 from conductor.scheduler.drift import Drift
 from conductor.scheduler.linking import link, store_calendars
 from conductor.scheduler.patience import Patience
 from conductor.store.crontabs import definitions, former_names, loading, sources
 from conductor.store.crontabs.loading import Version
 from conductor.store.database import Database
-from conductor.store.runs import scheduling
 from conductor.store.system import nodes, restores
-from conductor.store.transaction import chunks
 
 log = structlog.get_logger()
 
 _LOOK_EVERY = 0.3
 _BLIND_AFTER = 2.0  # between two looks
 _RESTLESS_AFTER = 2.0  # of changes at every look
-_PAGE = 250
 _MOST_LOGGED = 30
 
 
@@ -67,15 +64,7 @@ def load(
     for sheet in {change.shared.sheet for change in planned.changes if change.shared}:
         definitions.add_sheet(db, sheet)
     store_calendars(db, token, planned.changes)
-    for page, new_ids in zip(chunks(planned.changes, _PAGE), _pages_of_ids(len(planned.changes)), strict=True):
-        scheduling.catch_up(db, [change.job_id for change in page if change.job_id])
-        for job in loading.apply_changes(db, token, page, new_ids):
-            log.warning(
-                "paused_job_retired",
-                message="a paused job's line is gone; if it was only edited, the new job is not paused",
-                job=job.id,
-                name=job.name,
-            )
+    apply(db, token, planned.changes)
     added = sum(change.job_id is None for change in planned.changes)
     retired = sum(change.entry is None for change in planned.changes)
     changed = sum(not change.moved for change in planned.changes) - added - retired
@@ -90,16 +79,6 @@ def load(
         log.warning("crontab_kept", message="its last good version stays in force", file=file)
     log.info("crontabs_loaded", files=len(crontabs), **counts)
     return True
-
-
-def _pages_of_ids(count: int) -> list[Sequence[str]]:
-    """A page's ids are neighbours, so that its rows go to one place in each index.
-
-    The rest is left to chance: a burst starts in the order of ids, and the last file must not always come last.
-    """
-    ids, first = sorted(new_job_id() for _ in range(count)), random.randrange(count or 1)
-    pages = (random.sample(page, len(page)) for page in chunks(ids[first:] + ids[:first], _PAGE))
-    return sorted(pages, key=lambda page: (-len(page), random.random()))  # a short page must stay at the end
 
 
 def _checksum_after(changes: Sequence[Change], stored: Sequence[StoredJob]) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import or_, select
 
-from conductor.crontab.changes import Change, StoredJob
+from conductor.crontab.changes import Change, StoredJob, only_add
 from conductor.crontab.matching import fingerprint
 from conductor.crontab.model import Entry
 from conductor.crontab.naming import with_former
@@ -158,7 +158,9 @@ def named_queues(tx: Transaction) -> set[str]:
 @writes
 def apply_changes(tx: Transaction, token: str, changes: Sequence[Change], new_ids: Sequence[str]) -> list[Job]:
     """Each change has an id in `new_ids`, in case it adds a job. Returns the jobs that were retired while paused."""
-    check_loader(tx, token)
+    # The check holds a lock until the commit. New rows are in nobody's way, so two pages of them can go side by side.
+    if not (checks_last := only_add(changes)):
+        check_loader(tx, token)
     locked = get_jobs(tx, [change.job_id for change in changes if change.job_id], lock=True)
     if any(change.job_id and change.job_id not in locked for change in changes):
         raise OvertakenError("a job has expired since the load was planned")
@@ -203,6 +205,8 @@ def apply_changes(tx: Transaction, token: str, changes: Sequence[Change], new_id
     tx.insert(jobs, new_jobs)
     tx.update_each(jobs, updates)
     tx.insert(audit, entries)
+    if checks_last:
+        check_loader(tx, token)
     return [job for job in locked.values() if job.retired_at is not None and job.is_paused(now)]
 
 

@@ -1,9 +1,11 @@
-from itertools import pairwise
+import threading
+from itertools import count, pairwise
 
 import pytest
 
 from conductor.crontab.model import ReadSettings, Snapshot, SourceFile
-from conductor.scheduler import loader
+from conductor.errors import DatabaseError
+from conductor.scheduler import applying
 from conductor.scheduler.loader import load
 from conductor.store.crontabs import loading
 from conductor.store.crontabs.sources import list_problems
@@ -89,15 +91,74 @@ def test_content_that_was_seen_earlier_does_not_replace_newer(bench):
     assert live(bench) == ["old"]
 
 
-def test_a_load_that_was_overtaken_writes_nothing_more(bench):
-    assert loading.begin_load(bench.db, loading.Version("old", 1, "frozen"))
-    bench.load("@daily new\n")
+def numbered(word, lines):
+    return "".join(f"@daily {word}-{number:02}\n" for number in range(lines))
+
+
+@pytest.mark.parametrize("edited", ["@daily first\n@daily added\n", "@hourly first\n", "@daily other\n"])
+def test_a_load_that_was_overtaken_writes_nothing_more(bench, monkeypatch, edited):
+    bench.load("@daily first\n")
+    before, apply_changes = bench.jobs(), loading.apply_changes
+
+    def overtaken(*arguments):
+        assert loading.begin_load(bench.db, loading.Version("newer", 2**62, "another"))
+        return apply_changes(*arguments)
+
+    monkeypatch.setattr(loading, "apply_changes", overtaken)
     with pytest.raises(loading.OvertakenError):
-        loading.apply_changes(bench.db, "frozen", [], [])
+        bench.load(edited)
+    assert bench.jobs() == before
+
+
+def test_a_server_takes_two_pages_of_new_jobs_at_once(mariadb_url, monkeypatch):
+    monkeypatch.setattr(applying, "_PAGE", 4)
+    both, add_definitions = threading.Barrier(2, timeout=60), loading.add_definitions
+
+    def meeting(*arguments):
+        both.wait()
+        add_definitions(*arguments)
+
+    monkeypatch.setattr(loading, "add_definitions", meeting)
+    with Bench(mariadb_url) as bench:
+        bench.load(numbered("job", 16))
+        assert live(bench) == [f"job-{number:02}" for number in range(16)]
+
+
+def test_a_large_load_adds_no_job_until_those_that_went_are_retired(bench, monkeypatch):
+    monkeypatch.setattr(applying, "_PAGE", 4)
+    bench.load(numbered("old", 16))
+    apply_changes, seen = loading.apply_changes, set()
+
+    def watching(*arguments):
+        retired = apply_changes(*arguments)
+        seen.add(frozenset(name[:3] for name in live(bench)))
+        return retired
+
+    monkeypatch.setattr(loading, "apply_changes", watching)
+    bench.load(numbered("new", 16))
+    assert seen == {frozenset(["old"]), frozenset(), frozenset(["new"])}
+
+
+@pytest.mark.parametrize("failing", [1, 2, 3])
+def test_a_page_that_fails_leaves_the_load_open_and_the_next_try_adds_each_job_once(bench, monkeypatch, failing):
+    monkeypatch.setattr(applying, "_PAGE", 4)
+    apply_changes, calls = loading.apply_changes, count(1)
+
+    def failing_once(*arguments):
+        if next(calls) == failing:
+            raise DatabaseError("gone for a moment")
+        return apply_changes(*arguments)
+
+    monkeypatch.setattr(loading, "apply_changes", failing_once)
+    with pytest.raises(DatabaseError, match="gone for a moment"):
+        bench.load(numbered("job", 40))
+    assert loading.stored_version(bench.db).loader
+    assert bench.load(numbered("job", 40))
+    assert live(bench) == [f"job-{number:02}" for number in range(40)]
 
 
 def test_a_large_loads_ids_are_neighbours_within_a_page_and_do_not_follow_the_files_order(sqlite_url, monkeypatch):
-    monkeypatch.setattr(loader, "_PAGE", 4)
+    monkeypatch.setattr(applying, "_PAGE", 4)
     with Bench(sqlite_url) as bench:
         bench.load("".join(f"@daily job-{number}\n" for number in range(123)))
         ids = [job.id for job in bench.jobs()]
