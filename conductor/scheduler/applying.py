@@ -39,9 +39,10 @@ def apply(db: Database, token: str, changes: Sequence[Change]) -> None:
             )
 
     pages = map(_Page, chunks(changes, _PAGE), _pages_of_ids(len(changes)))
-    for are_new, alike in groupby(pages, key=lambda page: only_add(page.changes)):
-        if are_new and db.dialect.is_remote:  # SQLite has one writer, and the ticker needs its turns
-            _two_at_a_time(write, list(alike))
+    for are_new, group in groupby(pages, key=lambda page: only_add(page.changes)):
+        alike = list(group)
+        if are_new and len(alike) > 1 and db.dialect.is_remote:  # SQLite has one writer, and the ticker needs its turns
+            _two_at_a_time(write, alike)
         else:
             for page in alike:
                 write(page)
@@ -65,7 +66,8 @@ def _two_at_a_time(write: Callable[[_Page], None], pages: Sequence[_Page]) -> No
     work()
     helper.join()
     if errors:
-        raise errors[0]
+        del errors[1:]
+        raise errors.pop()  # left in the list, it would hold the whole load until a garbage collection
 
 
 def _pages_of_ids(count: int) -> list[Sequence[str]]:

@@ -158,7 +158,7 @@ def named_queues(tx: Transaction) -> set[str]:
 @writes
 def apply_changes(tx: Transaction, token: str, changes: Sequence[Change], new_ids: Sequence[str]) -> list[Job]:
     """Each change has an id in `new_ids`, in case it adds a job. Returns the jobs that were retired while paused."""
-    # The check holds a lock until the commit. New rows are in nobody's way, so two pages of them can go side by side.
+    # The check holds a lock until the commit. A page of new jobs checks last, so that two can be written at once.
     if not (checks_last := only_add(changes)):
         check_loader(tx, token)
     locked = get_jobs(tx, [change.job_id for change in changes if change.job_id], lock=True)

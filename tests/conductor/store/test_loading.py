@@ -2,7 +2,9 @@ import threading
 from itertools import count, pairwise
 
 import pytest
+from sqlalchemy import text as sql
 
+from conductor.crontab.changes import only_add
 from conductor.crontab.model import ReadSettings, Snapshot, SourceFile
 from conductor.errors import DatabaseError
 from conductor.scheduler import applying
@@ -124,19 +126,42 @@ def test_a_server_takes_two_pages_of_new_jobs_at_once(mariadb_url, monkeypatch):
         assert live(bench) == [f"job-{number:02}" for number in range(16)]
 
 
-def test_a_large_load_adds_no_job_until_those_that_went_are_retired(bench, monkeypatch):
+@pytest.mark.parametrize("edited", ["@daily first\n@daily added\n", "@hourly first\n"])
+def test_no_other_load_can_begin_until_a_page_has_committed(mariadb_url, monkeypatch, edited):
+    apply_changes, free = loading.apply_changes, []
+
+    def look(tx):
+        return tx.execute(sql("SELECT 1 FROM controls WHERE name = 'crontabs' FOR UPDATE SKIP LOCKED")).all()
+
+    def looking_before_the_commit(db, *arguments):
+        def work(tx):
+            retired = apply_changes(tx, *arguments)
+            free.append(bool(db.run(look, write=False)))
+            return retired
+
+        return db.run(work, write=True)
+
+    with Bench(mariadb_url) as bench:
+        bench.load("@daily first\n")
+        monkeypatch.setattr(loading, "apply_changes", looking_before_the_commit)
+        bench.load(edited)
+        assert free == [False]
+        assert bench.db.run(look, write=False)
+
+
+def test_only_new_jobs_go_side_by_side_and_only_after_those_that_went_are_retired(bench, monkeypatch):
     monkeypatch.setattr(applying, "_PAGE", 4)
     bench.load(numbered("old", 16))
-    apply_changes, seen = loading.apply_changes, set()
+    two_at_a_time, side_by_side = applying._two_at_a_time, []
 
-    def watching(*arguments):
-        retired = apply_changes(*arguments)
-        seen.add(frozenset(name[:3] for name in live(bench)))
-        return retired
+    def watching(write, pages):
+        side_by_side.append((live(bench), [only_add(page.changes) for page in pages]))
+        two_at_a_time(write, pages)
 
-    monkeypatch.setattr(loading, "apply_changes", watching)
+    monkeypatch.setattr(applying, "_two_at_a_time", watching)
     bench.load(numbered("new", 16))
-    assert seen == {frozenset(["old"]), frozenset(), frozenset(["new"])}
+    assert side_by_side == ([([], [True] * 4)] if bench.db.dialect.is_remote else [])
+    assert live(bench) == [f"new-{number:02}" for number in range(16)]
 
 
 @pytest.mark.parametrize("failing", [1, 2, 3])
