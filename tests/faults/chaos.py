@@ -128,8 +128,8 @@ class Chaos:
         """Once all is mended. The bad neighbours go on, and the one that hangs asks for every slot."""
         system = self.system
         system.wait_until_present(*(node.process for node in workers + schedulers))
-        for _ in range(2):
-            system.wait_for_progress(neighbours.QUIET.name)
+        system.wait_for_progress(neighbours.QUIET.name)
+        neighbours.wait_until_punctual(system)
         for _ in range(len(workers) * targets.SLOTS):
             system.wait(lambda: system.trigger(neighbours.HANGS.name), "a trigger")
         neighbours.watch(system, self.plan.calm)

@@ -15,6 +15,21 @@ HANGS = Line("hangs", "@every 2s", "held", overlap="allow", options="timeout=30s
 ALL = (QUIET, FORKS, ESCAPES, FLOODS, EATS, HANGS)
 
 
+def wait_until_punctual(system, line=QUIET):
+    """Until its latest five due times have all started in half the time allowed.
+
+    A job that is still behind, after faults or on an overloaded machine, cannot show what its neighbours do to it.
+    """
+
+    def is_punctual():
+        now, started = system.now(), system.ledger.read(line.name)
+        late = {each.due_at: system.story.database_time(each.started) - each.due_at for each in started}
+        latest = sorted(due_times(line.schedule, now - 60_000, now - 1000))[-5:]
+        return all(late.get(due_at, ON_TIME) <= ON_TIME / 2 for due_at in latest)
+
+    system.wait(is_punctual, f"{line.name} to be on time")
+
+
 def watch(system, seconds, line=QUIET):
     """Tell the story that nothing but other jobs is in the way of `line` for a while, and what came of that."""
     start = system.now()
