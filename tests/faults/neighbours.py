@@ -24,8 +24,8 @@ def wait_until_punctual(system, line=QUIET):
     def is_punctual():
         now, started = system.now(), system.ledger.read(line.name)
         late = {each.due_at: system.story.database_time(each.started) - each.due_at for each in started}
-        latest = sorted(due_times(line.schedule, now - 60_000, now - 1000))[-5:]
-        return all(late.get(due_at, ON_TIME) <= ON_TIME / 2 for due_at in latest)
+        latest = sorted(due_times(line.schedule, now - 60_000, now - ON_TIME // 2))[-5:]
+        return all(late.get(due_at, ON_TIME) <= ON_TIME // 2 for due_at in latest)
 
     system.wait(is_punctual, f"{line.name} to be on time")
 
