@@ -1,4 +1,4 @@
-"""The services' threads share two heaps, which is what keeps their memory from creeping up."""
+"""The services' threads share two heaps, so that each thread does not hold on to memory of its own."""
 
 import platform
 import re
